@@ -1,0 +1,1 @@
+"""A perception node that its owner can teach."""

@@ -1,0 +1,67 @@
+"""The `lvq` command: parse, dispatch, and turn errors into one line."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from lvq_perception.cli.output import note
+from lvq_perception.errors import LvqError
+
+# Each module has `add_arguments(parser)` and `run(args)`, and is imported only when it is used.
+COMMANDS = {
+    "demo": "start the nodes, replay a teaching run, and show results and decisions",
+    "train": "fit the offline model of a new profile",
+    "teach": "learn online, approach by approach",
+    "classify": "name every item",
+    "calibrate": "fit the accuracy estimator",
+    "estimate": "estimate the accuracy without reading labels",
+    "label": "teach a running node the approach in view",
+    "bag": "write a rosbag2 with frames and labels",
+    "replay": "publish a bag",
+    "evaluate": "measure accuracy or competence on held-out approaches",
+    "reproduce": "run the papers' experiments",
+    "bench": "measure speed and memory beside peers",
+    "profile": "look after a profile",
+    "models": "list, fetch and compare backbones",
+    "data": "download the Outdoor data",
+    "monitor": "watch and teach a robot in a window",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise LvqError(f"{message}; see `{self.prog} --help`")
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(prog="lvq", description="A perception node that its owner can teach.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, job in COMMANDS.items():
+        command = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.")
+        if argv and argv[0] == name:
+            module = importlib.import_module(f"lvq_perception.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser.parse_args(argv)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command, and return its exit status."""
+    try:
+        args = _parse(sys.argv[1:] if argv is None else argv)
+        args.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (LvqError, OSError) as error:
+        note(f"lvq: {error}")
+        return 2
+    except MemoryError:
+        note("lvq: out of memory; use less data at a time, or a smaller backbone")
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

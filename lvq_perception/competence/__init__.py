@@ -1,0 +1,1 @@
+"""How good the robot is, judged without labels, and what follows from that."""

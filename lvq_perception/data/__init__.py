@@ -1,0 +1,1 @@
+"""Image folders, tables, rosbags and the simulated garden."""

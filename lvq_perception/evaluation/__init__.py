@@ -1,0 +1,1 @@
+"""Protocols, baselines, the papers' tables and benchmarks."""

@@ -1,0 +1,1 @@
+"""Prototype learners. They know arrays and nothing else."""

@@ -1,0 +1,1 @@
+"""The competence monitor, as an rqt plugin and as a window of its own."""

@@ -1,0 +1,1 @@
+"""The profile: everything that one robot has learnt, in one folder."""

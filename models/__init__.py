@@ -1,0 +1,1 @@
+"""The backbone manifest. Installed as `lvq_perception.models`; never holds weights."""

@@ -1,0 +1,60 @@
+"""One package for both colcon (ament_python) and pip."""
+
+from glob import glob
+
+from setuptools import find_packages, setup
+
+NAME = "lvq_perception"
+SHARE = f"share/{NAME}"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="A ROS 2 perception node that its owner can teach, and that knows how good it is",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=[*find_packages(include=[f"{NAME}*"]), f"{NAME}.models"],
+    package_dir={f"{NAME}.models": "models"},
+    package_data={NAME: ["py.typed"], f"{NAME}.models": ["*.yaml"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (SHARE, glob("*.xml")),
+        (f"{SHARE}/launch", glob("launch/*.xml")),
+        (f"{SHARE}/config", glob("config/*")),
+    ],
+    install_requires=[
+        "huggingface_hub>=0.25",
+        "matplotlib>=3.7",
+        "numba>=0.59",
+        "numpy>=1.26",
+        "onnx>=1.16",
+        "onnxruntime>=1.18",
+        "opencv-python-headless>=4.8",
+        "pyyaml>=5.4",
+        "rich>=13",
+        "rosbags>=0.10.11",
+        "safetensors>=0.4",
+        "scikit-learn>=1.4",
+        "scipy>=1.11",
+        "threadpoolctl>=3.1",
+    ],
+    extras_require={
+        "ros": [
+            "ros-rclpy",
+            "ros-rmw-fastrtps-cpp",
+            "ros-diagnostic-msgs",
+            "ros-sensor-msgs",
+            "ros-std-msgs",
+        ],
+        "gui": ["PyQt5", "python_qt_binding"],
+        "test": ["hypothesis", "import-linter", "mypy", "pytest", "ruff", "types-PyYAML"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"lvq = {NAME}.cli.main:main",
+            f"recognizer_node = {NAME}.ros.recognizer_node:main",
+            f"supervisor_node = {NAME}.ros.supervisor_node:main",
+            f"feature_node = {NAME}.ros.feature_node:main",
+        ],
+    },
+)
