@@ -13,14 +13,14 @@ setup(
     description="A ROS 2 perception node that its owner can teach, and that knows how good it is",
     license="Apache-2.0",
     python_requires=">=3.10",
-    packages=[*find_packages(include=[f"{NAME}*"]), f"{NAME}.models"],
-    package_dir={f"{NAME}.models": "models"},
-    package_data={NAME: ["py.typed"], f"{NAME}.models": ["*.yaml"]},
+    packages=find_packages(include=[f"{NAME}*"]),
+    package_data={NAME: ["py.typed"], f"{NAME}.vision": ["*.yaml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (SHARE, glob("*.xml")),
         (f"{SHARE}/launch", glob("launch/*.xml")),
         (f"{SHARE}/config", glob("config/*")),
+        (f"{SHARE}/models", glob("models/*.yaml")),
     ],
     install_requires=[
         "huggingface_hub>=0.25",

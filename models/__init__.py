@@ -1,1 +1,0 @@
-"""The backbone manifest. Installed as `lvq_perception.models`; never holds weights."""
