@@ -1,0 +1,115 @@
+"""Backbones by name. A backbone turns one crop into one vector."""
+
+import hashlib
+import mmap
+import re
+from pathlib import Path
+from typing import Protocol
+
+from lvq_perception.arrays import Floats, Pixels
+from lvq_perception.errors import LvqError
+from lvq_perception.vision.graph_cache import fetch_graph
+from lvq_perception.vision.manifest import parse_variant, presets
+from lvq_perception.vision.weights import sha256
+
+DEFAULT_BACKBONE: str = presets()["default"]
+PROVIDERS = {
+    "cpu": "CPUExecutionProvider",
+    "cuda": "CUDAExecutionProvider",
+    "tensorrt": "TensorrtExecutionProvider",
+}
+_MOST_THREADS = 256
+
+
+class Backbone(Protocol):
+    """Ready for its first frame, and safe to call from several threads."""
+
+    name: str
+    """Canonical: a preset is resolved, and a path is absolute."""
+    identity: str
+    """Equal for two backbones exactly when their vectors can be compared."""
+    dimension: int
+    provider: str
+
+    def __call__(self, pixels: Pixels) -> Floats:
+        """The float32 vector of one crop of any size."""
+
+
+def load_backbone(
+    name: str, *, device: str = "cpu", threads: int = 1, weights: str = ""
+) -> Backbone:
+    """A preset, `NETWORK[-SIZE][-int8]`, `rg`, or the path of an `.onnx` file.
+
+    A network is built once, from the hub's weights or from those in the folder `weights`.
+
+    >>> load_backbone("rg").dimension
+    21
+    """
+    provider = PROVIDERS.get(device.strip().lower())
+    if provider is None:
+        raise LvqError(f"there is no device {device!r}; use one of {', '.join(PROVIDERS)}")
+    if not 1 <= threads <= _MOST_THREADS:
+        raise LvqError(f"a backbone cannot run on {threads} threads; use 1 to {_MOST_THREADS}")
+    name = canonical_name(name)
+    if name == "rg":
+        from lvq_perception.vision.chromaticity import Chromaticity
+
+        if provider != PROVIDERS["cpu"]:
+            raise LvqError(f"rg does not run on {device}; set the device to cpu")
+        return Chromaticity()
+
+    from lvq_perception.vision.preprocessing import Preprocessing, read_preprocessing
+    from lvq_perception.vision.runtime import OnnxBackbone
+
+    identity = backbone_identity(name)
+    if _is_file(name):
+        path, preprocessing = Path(name), read_preprocessing(Path(name))
+    else:
+        path, preprocessing = fetch_graph(parse_variant(name), weights), Preprocessing()
+    return OnnxBackbone(
+        path, preprocessing, name=name, identity=identity, provider=provider, threads=threads
+    )
+
+
+def canonical_name(name: str) -> str:
+    """The spelling that keeps its meaning in another folder and under other presets."""
+    name = name.strip()
+    if _is_file(name):
+        return str(Path(name).expanduser().absolute())
+    return "rg" if name.lower() == "rg" else parse_variant(name).name
+
+
+def backbone_identity(name: str) -> str:
+    """The `identity` of this backbone, without loading or downloading it.
+
+    For a user's file it is a digest of the model and of its preprocessing, wherever they lie.
+    """
+    name = canonical_name(name)
+    if not _is_file(name):
+        return name
+
+    from lvq_perception.vision.preprocessing import read_preprocessing
+
+    path = Path(name)
+    try:
+        parts = [sha256(file) for file in (path, *_external_data(path))]
+    except OSError as error:
+        raise LvqError(
+            f"cannot read the model {error.filename} ({error.strerror}); check the path"
+        ) from error
+    parts += [repr(value) for value in vars(read_preprocessing(path)).values()]
+    return "onnx-" + hashlib.sha256(" ".join(parts).encode()).hexdigest()[:24]
+
+
+def _is_file(name: str) -> bool:
+    return name.lower().endswith(".onnx")
+
+
+def _external_data(model: Path) -> list[Path]:
+    """The files beside a model that hold its weights, found by their protobuf `location` keys."""
+    if model.stat().st_size == 0:
+        return []
+    with model.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        entries = re.findall(rb"(?s)\n\x08location\x12([\x01-\x7f])(?=(.{1,127}))", content)
+    names = {text[: length[0]].decode(errors="replace") for length, text in entries}
+    return [file for name in sorted(names) if (file := model.parent / name).is_file()]

@@ -1,0 +1,79 @@
+"""The built graphs on disk. With its graph there, a backbone needs neither the hub nor `onnx`."""
+
+import os
+import uuid
+from pathlib import Path
+
+from lvq_perception.errors import LvqError
+from lvq_perception.places import cache_folder
+from lvq_perception.vision.manifest import Variant
+from lvq_perception.vision.weights import download_weights, sha256, verify_weights, weights_in
+
+# Raise this when the graph builders change, so that old graphs are left aside.
+_EDITION = 1
+
+
+def cached_graph(variant: Variant) -> Path:
+    """Where the graph of the published weights is kept. It may not exist."""
+    return cache_folder() / "backbones" / f"{variant.name}.v{_EDITION}.onnx"
+
+
+def fetch_graph(variant: Variant, weights: str = "") -> Path:
+    """The variant's graph, built first if need be.
+
+    `weights` names a folder with the published weights, or with a graph built elsewhere. When it
+    is given, the hub is never asked.
+    """
+    graph = cached_graph(variant)
+    if not weights:
+        if not graph.is_file():
+            _build(variant, download_weights(variant.network), graph)
+        return graph
+    folder = Path(weights).expanduser()
+    if not folder.is_dir():
+        raise LvqError(f"{folder} is not a folder; name the folder that holds the weights")
+    if (folder / graph.name).is_file():
+        return folder / graph.name
+    source = weights_in(folder, variant.network)
+    if variant.network.sha256 is None:
+        # Nothing proves that these are the published weights, so they must not pass for them.
+        graph = graph.with_suffix(f".{sha256(source)[:16]}.onnx")
+    if not graph.is_file():
+        _build(variant, source, graph)
+    return graph
+
+
+def _build(variant: Variant, source: Path, graph: Path) -> None:
+    from safetensors import SafetensorError, safe_open
+
+    from lvq_perception.vision.graphs import build_graph
+
+    verify_weights(source, variant.network)
+    try:
+        with safe_open(source, framework="numpy") as file:
+            model = build_graph(variant, lambda name: file.get_tensor(name).astype("float32"))
+    except (SafetensorError, TypeError, ValueError) as error:
+        raise LvqError(
+            f"{source} does not hold the weights of {variant.network.repository} ({error}); "
+            "download it again"
+        ) from error
+    _write_whole(graph, model.SerializeToString())
+
+
+def _write_whole(path: Path, content: bytes) -> None:
+    """Neither a power cut nor a second process can leave half a file under this name."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise LvqError(
+            f"cannot write {path} ({error.strerror}); set LVQ_CACHE to a writable folder with room"
+        ) from error

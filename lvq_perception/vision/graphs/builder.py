@@ -1,0 +1,91 @@
+"""The layers that the networks share, in float32 and in int8."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import ModelProto, TensorProto, helper, numpy_helper
+
+from lvq_perception.arrays import Floats
+from lvq_perception.vision.manifest import Variant
+
+Weights = Callable[[str], Floats]
+"""Gives the tensor with a published name."""
+
+_OPSET, _IR_VERSION = 17, 8
+# CPUs without VNNI add two products of a byte and a weight in 16 bits: 2 × 255 × 64 just fits.
+_LARGEST_WEIGHT = 64
+
+
+def quantise(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """Integers, and one scale for each output channel (the first axis)."""
+    rows = weight.reshape(len(weight), -1)
+    peak = np.maximum(rows.max(axis=1), -rows.min(axis=1))
+    scale = np.maximum(peak, 1e-12) / _LARGEST_WEIGHT
+    steps = rows / scale[:, None]
+    return np.rint(steps, out=steps).astype(np.int8).reshape(weight.shape), scale
+
+
+class Builder:
+    """A graph under construction. Values are known by name; arrays become constants."""
+
+    def __init__(self, variant: Variant) -> None:
+        self.variant = variant
+        self._numbers = itertools.count()
+        self._model = helper.make_model(
+            helper.make_graph([], variant.name, [], []),
+            ir_version=_IR_VERSION,
+            opset_imports=[helper.make_opsetid("", _OPSET)],
+            producer_name="lvq_perception",
+        )
+
+    def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
+        """Add a node with one output."""
+        return self.ops(1, kind, *inputs, **attributes)[0]
+
+    def ops(self, count: int, kind: str, *inputs: Any, **attributes: Any) -> list[str]:
+        """Add a node with several outputs."""
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        outputs = [f"{kind}{next(self._numbers)}" for _ in range(count)]
+        self._model.graph.node.append(helper.make_node(kind, names, outputs, **attributes))
+        return outputs
+
+    def image(self) -> str:
+        """The input, normalised as the network expects, of shape (1, 3, size, size)."""
+        network, size = self.variant.network, self.variant.size
+        pixels = helper.make_tensor_value_info("pixels", TensorProto.UINT8, [1, size, size, 3])
+        self._model.graph.input.append(pixels)
+        mean, std = (255 * np.reshape(v, (3, 1, 1)) for v in (network.mean, network.std))
+        x = self.op("Cast", self.op("Transpose", "pixels", perm=[0, 3, 1, 2]), to=TensorProto.FLOAT)
+        return self.op("Mul", self.op("Sub", x, mean), 1 / std)
+
+    def dense(self, x: str, weight: Floats, bias: Floats) -> str:
+        """`x @ weight.T + bias`. In int8, the range of `x` is measured on each frame."""
+        if not self.variant.int8:
+            return self.op("Add", self.op("MatMul", x, weight.T), bias)
+        steps, scale = quantise(weight)
+        x, x_scale, x_zero = self.ops(3, "DynamicQuantizeLinear", x)
+        sums = self.op("Cast", self.op("MatMulInteger", x, steps.T, x_zero), to=TensorProto.FLOAT)
+        return self.op("Add", self.op("Mul", sums, self.op("Mul", x_scale, scale)), bias)
+
+    def convolution(self, x: str, weight: Floats, bias: Floats, stride: int = 1) -> str:
+        """A convolution padded by half its kernel."""
+        shape = {"strides": [stride] * 2, "pads": [weight.shape[-1] // 2] * 4}
+        return self.op("Conv", x, weight, bias, **shape)
+
+    def finish(self, vector: str) -> ModelProto:
+        """The model whose output is this value."""
+        graph = self._model.graph
+        graph.node.append(helper.make_node("Flatten", [vector], ["vector"]))
+        graph.output.append(helper.make_tensor_value_info("vector", TensorProto.FLOAT, [1, None]))
+        return self._model
+
+    def _constant(self, value: Any) -> str:
+        array = np.asarray(value)
+        if array.dtype.kind == "f":
+            array = array.astype(np.float32, copy=False)
+        name = f"constant{next(self._numbers)}"
+        self._model.graph.initializer.append(numpy_helper.from_array(array, name))
+        return name

@@ -1,0 +1,106 @@
+"""What an ONNX model wants to be fed: read from its input, and from a YAML file beside it."""
+
+import math
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import yaml
+from numpy.typing import NDArray
+
+from lvq_perception.arrays import Pixels
+from lvq_perception.errors import LvqError
+from lvq_perception.vision.manifest import SIZES
+from lvq_perception.vision.resizing import resize
+
+_TYPES = {
+    "tensor(uint8)": np.uint8,
+    "tensor(float16)": np.float16,
+    "tensor(float)": np.float32,
+    "tensor(double)": np.float64,
+}
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    """The keys of `model.yaml` beside `model.onnx`. The defaults are those of ImageNet models."""
+
+    size: int = 224
+    """The side of the input, where the model leaves it open."""
+    channels: str = "rgb"
+    scale: float = 255.0
+    """A model that takes floats gets `(byte / scale - mean) / std`; one that takes bytes, bytes."""
+    mean: tuple[float, ...] = (0.485, 0.456, 0.406)
+    std: tuple[float, ...] = (0.229, 0.224, 0.225)
+    output: str = ""
+    """The name of the output to read, if it is not the first."""
+
+
+def read_preprocessing(model: Path) -> Preprocessing:
+    """What the YAML file beside the model states, if there is one."""
+    path = model.with_suffix(".yaml")
+    if not path.exists():
+        return Preprocessing()
+    try:
+        stated = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
+        if not isinstance(stated, dict):
+            raise ValueError("it holds no keys")
+        return Preprocessing(**{key.lower(): _value(key.lower(), v) for key, v in stated.items()})
+    except (yaml.YAMLError, ValueError, TypeError, OSError) as error:
+        keys = ", ".join(field.name for field in fields(Preprocessing))
+        raise LvqError(
+            f"cannot read {path} ({' '.join(str(error).split())}); "
+            f"write `key: value` lines with the keys {keys}"
+        ) from error
+
+
+def _value(key: str, text: Any) -> Any:
+    if key == "size":
+        if int(text) not in range(1, SIZES.stop):
+            raise ValueError(f"size must be from 1 to {SIZES[-1]}")
+        return int(text)
+    if key == "channels":
+        if str(text).lower() not in ("rgb", "bgr"):
+            raise ValueError("channels must be rgb or bgr")
+        return text.lower()
+    if key in ("scale", "mean", "std"):
+        numbers = tuple(map(float, text if isinstance(text, list) else [text] * 3))
+        if len(numbers) != 3 or not all(map(math.isfinite, numbers)):
+            raise ValueError(f"{key} must be one finite number or three")
+        if key != "mean" and min(numbers) <= 0:
+            raise ValueError(f"{key} must be above zero")
+        return float(text) if key == "scale" else numbers
+    if key == "output":
+        return str(text)
+    raise ValueError(f"there is no key {key!r}")
+
+
+class ImageInput:
+    """Turns pixels into the tensor that one input of a model takes."""
+
+    def __init__(self, shape: list[Any], kind: str, preprocessing: Preprocessing) -> None:
+        """`shape` and `kind` are as ONNX Runtime reports them. A ValueError says what is amiss."""
+        if kind not in _TYPES or len(shape) != 4 or 3 not in (shape[1], shape[3]):
+            raise ValueError(f"its input is a {kind} of shape {shape}")
+        self._channels_first = shape[1] == 3
+        sides = shape[2:] if self._channels_first else shape[1:3]
+        self._height, self._width = (
+            side if isinstance(side, int) and side > 0 else preprocessing.size for side in sides
+        )
+        self._type = _TYPES[kind]
+        self._rgb = preprocessing.channels == "rgb"
+        levels = np.arange(256).reshape(1, 256, 1) / preprocessing.scale
+        self._table = ((levels - preprocessing.mean) / preprocessing.std).astype(np.float32)
+
+    def __call__(self, pixels: Pixels) -> NDArray[Any]:
+        """A batch of this one image."""
+        image: NDArray[Any] = resize(pixels, self._width, self._height)
+        if self._rgb:
+            image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+        if self._type is not np.uint8:
+            image = cv2.LUT(image, self._table)
+        if self._channels_first:
+            image = image.transpose(2, 0, 1)
+        return np.ascontiguousarray(image[None], dtype=self._type)

@@ -1,0 +1,116 @@
+"""Backbones that run in ONNX Runtime. The only importer of `onnxruntime`."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from lvq_perception import limits
+from lvq_perception.arrays import Floats, Pixels
+from lvq_perception.errors import LvqError
+from lvq_perception.vision.preprocessing import ImageInput, Preprocessing
+from lvq_perception.vision.weights import refuse_pointer
+
+_FATAL_ONLY = 4
+
+
+class OnnxBackbone:
+    """A model with one image input. `session.run(None, feed(pixels))` is its bare call."""
+
+    def __init__(
+        self,
+        path: Path,
+        preprocessing: Preprocessing,
+        *,
+        name: str,
+        identity: str,
+        provider: str,
+        threads: int,
+    ) -> None:
+        self.name, self.identity, self.provider = name, identity, provider
+        self.session = _open_session(path, provider, threads)
+        inputs, outputs = self.session.get_inputs(), [o.name for o in self.session.get_outputs()]
+        self._output = preprocessing.output or outputs[0]
+        if self._output not in outputs:
+            raise LvqError(f"{path} has no output {self._output!r}; name one of {outputs}")
+        try:
+            if len(inputs) != 1:
+                raise ValueError(f"it has {len(inputs)} inputs")
+            self._input = inputs[0].name
+            self._tensor = ImageInput(inputs[0].shape, inputs[0].type, preprocessing)
+            self.dimension = len(self._run(np.full((64, 64, 3), 128, np.uint8)))
+        except Exception as error:  # ONNX Runtime's errors share no narrower base.
+            raise LvqError(
+                f"{path} cannot serve as a backbone ({_one_line(error)}); export it with one "
+                "input of shape (1, 3, height, width) or (1, height, width, 3)"
+            ) from error
+        if not 0 < self.dimension <= limits.VECTOR_LENGTH:
+            raise LvqError(
+                f"{path} gives {self.dimension} values and the limit is {limits.VECTOR_LENGTH}; "
+                "export it with a pooled output"
+            )
+
+    def feed(self, pixels: Pixels) -> dict[str, NDArray[Any]]:
+        """The session's input for one crop."""
+        return {self._input: self._tensor(pixels)}
+
+    def __call__(self, pixels: Pixels) -> Floats:
+        """The vector of one crop."""
+        try:
+            return self._run(pixels)
+        except Exception as error:  # As above.
+            raise LvqError(
+                f"{self.name} failed on a frame ({_one_line(error)}); "
+                "check the model and the device's memory"
+            ) from error
+
+    def _run(self, pixels: Pixels) -> Floats:
+        output = self.session.run([self._output], self.feed(pixels))[0]
+        return _pool(np.asarray(output, dtype=np.float32))
+
+
+def _pool(output: Floats) -> Floats:
+    """One vector from a vector, from tokens (1, count, width) or from a feature map."""
+    if output.ndim == 4:
+        # Of a map's three axes, the two of a kind are the spatial ones; the longer end decides.
+        _, first, middle, last = output.shape
+        channels_last = first == middle != last or (middle != last and last > first)
+        return output[0].mean(axis=(0, 1) if channels_last else (1, 2))
+    if output.ndim == 3 and output.shape[2] > 1:
+        return output[0].mean(axis=0)
+    return output.ravel()
+
+
+def _open_session(path: Path, provider: str, threads: int) -> onnxruntime.InferenceSession:
+    available = onnxruntime.get_available_providers()
+    cure = "install onnxruntime-gpu with the libraries it needs, or set the device to cpu"
+    if provider not in available:
+        raise LvqError(f"this ONNX Runtime has no {provider}; {cure}")
+    refuse_pointer(path)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.log_severity_level = _FATAL_ONLY
+    providers = [provider]
+    if provider == "TensorrtExecutionProvider":  # CUDA runs the nodes that TensorRT lacks.
+        providers.append("CUDAExecutionProvider")
+    try:
+        session = onnxruntime.InferenceSession(str(path), options, providers, enable_fallback=False)
+    except Exception as error:  # ONNX Runtime's errors share no narrower base.
+        if provider != "CPUExecutionProvider" and "protobuf" not in str(error).lower():
+            raise LvqError(f"{provider} cannot run {path} ({_one_line(error)}); {cure}") from error
+        raise LvqError(
+            f"{path} is cut off or is not a model that ONNX Runtime can load "
+            f"({_one_line(error)}); delete it, then fetch, copy or export it again"
+        ) from error
+    # A provider whose libraries are missing is dropped with no more than a log line.
+    if session.get_providers()[0] != provider:
+        raise LvqError(f"{provider} is installed but did not start; {cure}")
+    session.disable_fallback()
+    return session
+
+
+def _one_line(error: Exception) -> str:
+    return " ".join(str(error).split())[-200:]

@@ -1,0 +1,69 @@
+"""Find a network's published weights, in a folder of the user's or on the model hub."""
+
+import hashlib
+from pathlib import Path
+
+from lvq_perception.errors import LvqError
+from lvq_perception.places import cache_folder
+from lvq_perception.vision.manifest import Network
+
+_FILE = "model.safetensors"
+
+
+def sha256(path: Path) -> str:
+    """The checksum of a file of any size."""
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def refuse_pointer(path: Path) -> None:
+    """Raise if the file is the stand-in that Git leaves when LFS is not installed."""
+    with path.open("rb") as file:
+        if file.read(64).startswith(b"version https://git-lfs"):
+            raise LvqError(f"{path} is a Git LFS pointer, not the model; run `git lfs pull` there")
+
+
+def weights_in(folder: Path, network: Network) -> Path:
+    """The network's weights in a folder that the user named."""
+    names = [f"{network.name}.safetensors", f"{network.name}/{_FILE}", _FILE]
+    for name in names:
+        if (folder / name).is_file():
+            return folder / name
+    raise LvqError(
+        f"{folder} holds no weights for {network.name}; "
+        f"save {_FILE} of {network.repository} there as {names[0]}"
+    )
+
+
+def download_weights(network: Network) -> Path:
+    """The network's weights from the hub, which is asked only if no cache holds them."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    ours = cache_folder() / "hub"
+    for cache in (ours, None):
+        found = try_to_load_from_cache(network.repository, _FILE, cache, network.revision)
+        if isinstance(found, str):
+            return Path(found)
+    try:
+        return Path(
+            hf_hub_download(network.repository, _FILE, revision=network.revision, cache_dir=ours)
+        )
+    except Exception as error:  # The hub's client passes on the errors of several HTTP libraries.
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise LvqError(
+            f"cannot download {network.name} from {network.repository} ({cause}); check the "
+            f"network, or run `lvq models fetch` on another machine and copy the file it names"
+        ) from error
+
+
+def verify_weights(path: Path, network: Network) -> None:
+    """Raise unless the file is the published one, as far as the manifest can tell."""
+    refuse_pointer(path)
+    if network.sha256 and sha256(path) != network.sha256:
+        raise LvqError(
+            f"{path} does not have the checksum of {network.repository}; "
+            "delete it and download it again"
+        )
