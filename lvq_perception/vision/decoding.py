@@ -1,0 +1,103 @@
+"""Messages and files to pixels, and pixels to JPEG.
+
+Pillow reads compressed images, because it tells their size before it decodes them, refuses those
+that are cut off, and keeps the codecs' remarks off stderr. OpenCV does none of these.
+"""
+
+import io
+import logging
+import os
+import warnings
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from lvq_perception import limits
+from lvq_perception.arrays import Pixels
+from lvq_perception.errors import LvqError
+from lvq_perception.vision.raw import check_size, decode_raw
+from lvq_perception.vision.resizing import shrink
+
+__all__ = ["decode_compressed", "decode_raw", "encode_jpeg", "read_image"]
+
+# Left to itself, Pillow would also try formats that start other programs.
+_COMMON_FORMATS = ("JPEG", "PNG")
+_OTHER_FORMATS = ("BMP", "PPM", "GIF", "TIFF", "WEBP", "JPEG2000", "SUN", "AVIF")
+_LONGEST_JPEG_SIDE = 65_500
+
+# What is wrong with an image reaches the user as an error, or does not matter.
+warnings.filterwarnings("ignore", module=r"PIL\.")
+logging.getLogger("PIL").addHandler(logging.NullHandler())
+
+
+def decode_compressed(data: Any) -> Pixels:
+    """The pixels of a JPEG, PNG or other image in any buffer, upright and without alpha."""
+    content = bytes(memoryview(data))
+    if content[12:16] == b"\x89PNG":  # After the header of compressed_depth_image_transport.
+        raise LvqError("the frame is a depth image; use the camera's colour topic")
+    return _decode(io.BytesIO(content), "the frame")
+
+
+def read_image(path: str | os.PathLike[str]) -> Pixels:
+    """The pixels of an image file, upright and without alpha."""
+    try:
+        with Path(path).open("rb") as file:
+            return _decode(file, str(path))
+    except OSError as error:
+        raise LvqError(f"cannot read {path} ({error.strerror}); check the path") from error
+
+
+def encode_jpeg(pixels: Pixels, longest_side: int | None = None, quality: int = 90) -> bytes:
+    """A JPEG of the image, shrunk first if a side is longer than `longest_side`."""
+    small = shrink(pixels, min(longest_side or _LONGEST_JPEG_SIDE, _LONGEST_JPEG_SIDE))
+    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def _decode(file: BinaryIO, what: str) -> Pixels:
+    try:
+        with _open(file) as image:
+            check_size(*image.size)
+            if image.mode == "F":
+                raise LvqError("it is a depth image; use a colour or grey one")
+            return _tiff(file) if image.format == "TIFF" else _pixels(image)
+    except LvqError as error:
+        raise LvqError(f"cannot use {what}: {error}") from None
+    except Image.DecompressionBombError as error:
+        raise LvqError(
+            f"{what} is past the limit of {limits.IMAGE_PIXELS:,} pixels; scale it down"
+        ) from error
+    except UnidentifiedImageError as error:
+        raise LvqError(f"{what} is empty, cut off or not an image; use JPEG or PNG") from error
+    except Exception as error:  # Each of Pillow's parsers fails in its own way.
+        raise LvqError(f"{what} is cut off or damaged; check where it came from") from error
+
+
+def _open(file: BinaryIO) -> Image.Image:
+    try:
+        return Image.open(file, formats=_COMMON_FORMATS)
+    except UnidentifiedImageError:
+        Image.init()
+        return Image.open(file, formats=[name for name in _OTHER_FORMATS if name in Image.OPEN])
+
+
+def _pixels(image: Image.Image) -> Pixels:
+    image.load()
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode.startswith("I"):  # 16-bit grey, which Pillow's conversion would clip.
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    rgb = image if image.mode == "RGB" else image.convert("RGB")
+    return cast(Pixels, cv2.cvtColor(np.asarray(rgb), cv2.COLOR_RGB2BGR))
+
+
+def _tiff(file: BinaryIO) -> Pixels:
+    """By OpenCV, since under Pillow libtiff writes to stderr."""
+    log = getattr(cv2.utils, "logging", cv2)
+    log.setLogLevel(0)
+    file.seek(0)
+    pixels = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_COLOR)
+    if pixels is None:
+        raise ValueError("OpenCV cannot decode this TIFF")
+    return cast(Pixels, pixels)
