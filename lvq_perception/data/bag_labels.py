@@ -1,0 +1,47 @@
+"""Which frames of a recorded stream belong together, and which label each one was given."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lvq_perception.arrays import Floats, Ints
+from lvq_perception.teach_message import TeachRequest
+
+GAP = 1.0
+"""Seconds without a frame after which a new approach begins."""
+
+
+def assign(
+    stamps: Floats, times: Ints, requests: Sequence[tuple[int, TeachRequest]]
+) -> tuple[Ints, Ints]:
+    """For each frame its approach, and the index of the request that labels it, or -1.
+
+    `times`, and the times beside the requests, are those of the recording, in nanoseconds.
+    Where two requests cover one frame, the later one holds.
+    """
+    steps = np.diff(np.where(stamps == 0, times / 1e9, stamps), prepend=np.nan)
+    laps = np.cumsum(steps < 0)
+    runs = np.cumsum((steps < 0) | (steps > GAP + 1e-6))
+    lessons = np.full(len(stamps), -1)
+    for number, (time, request) in enumerate(requests):
+        if request.start is None or request.end is None:
+            frames = _in_view(time, times, runs, lessons)
+        else:
+            frames = np.flatnonzero((stamps >= request.start) & (stamps <= request.end))
+            if len(frames):  # A looped recording has the same stamps in every lap.
+                nearest = frames[np.abs(times[frames] - time).argmin()]
+                frames = frames[laps[frames] == laps[nearest]]
+        lessons[frames] = number
+    changes = (np.diff(runs) != 0) | (np.diff(lessons) != 0)
+    return np.concatenate([[0], np.cumsum(changes)]), lessons
+
+
+def _in_view(time: int, times: Ints, runs: Ints, lessons: Ints) -> Ints:
+    """The frames up to `time` since the last gap or the last label."""
+    earlier = np.flatnonzero(times <= time)
+    if not len(earlier):
+        return earlier
+    last = earlier[-1]
+    frames = earlier[runs[earlier] == runs[last]]
+    others = frames[lessons[frames] != lessons[last]]
+    return frames[frames > others[-1]] if len(others) else frames

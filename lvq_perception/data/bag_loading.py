@@ -1,0 +1,136 @@
+"""A bag as a data set. One pass finds the frames; they are read again when they are needed."""
+
+import json
+import logging
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from lvq_perception.data.bag_labels import assign
+from lvq_perception.data.bag_reading import Bag, Record, is_vector, open_bag, pack
+from lvq_perception.data.dataset import Dataset, ItemList, Packed
+from lvq_perception.data.parallel import map_ahead
+from lvq_perception.errors import LvqError
+from lvq_perception.teach_message import TeachRequest, parse_teach
+
+log = logging.getLogger(__name__)
+
+LONGEST_SKIP = 16
+"""Over more frames than this, seeking is quicker than reading on."""
+
+
+class _Frame(NamedTuple):
+    number: int
+    address: tuple[int, int]  # Its time of recording, and its rank among the frames of that time.
+    stamp: float
+    length: int | None  # Of a vector.
+
+
+def load_bag(path: Path, topic: str | None) -> Dataset:
+    """The bag's sound frames, with the labels that were sent while it was recorded."""
+    with open_bag(path, topic) as bag:
+        frames = _sound_frames(bag)
+        requests = _requests(bag)
+        has_images = frames[0].length is None
+        backbone = None if has_images else _backbone(bag)
+    approaches, lessons = assign(
+        np.array([frame.stamp for frame in frames]),
+        np.array([frame.address[0] for frame in frames]),
+        requests,
+    )
+    found = ItemList()
+    for frame, approach, lesson in zip(frames, approaches, lessons, strict=True):
+        label = requests[lesson][1].label if lesson >= 0 else None
+        found.add(frame.number, label, int(approach), f"{path}, frame {frame.number}", frame.stamp)
+    read = partial(_read, path, bag.topic, frames)
+    return Dataset(str(path), found.items, read, has_images, is_stream=True, backbone=backbone)
+
+
+def _addressed(bag: Bag, start: int | None = None) -> Iterator[tuple[tuple[int, int], Record]]:
+    seen: Counter[int] = Counter()
+    for record in bag.records([bag.topic], start):
+        yield (record.time, seen[record.time]), record
+        seen[record.time] += 1
+
+
+def _inspect(entry: tuple[int, tuple[tuple[int, int], Record]]) -> _Frame | str:
+    number, (address, record) = entry
+    try:
+        message = record.message()
+        decoded = pack(message).decode()
+    except LvqError as error:
+        return f"frame {number}: {error}"
+    stamp = message.header.stamp.sec + message.header.stamp.nanosec / 1e9
+    return _Frame(number, address, stamp, len(decoded) if is_vector(message) else None)
+
+
+def _sound_frames(bag: Bag) -> list[_Frame]:
+    results = list(map_ahead(_inspect, enumerate(_addressed(bag))))
+    frames = [result for result in results if isinstance(result, _Frame)]
+    faults = [result for result in results if isinstance(result, str)]
+    if not frames:
+        cause = faults[0] if faults else "its messages are missing; record it again"
+        raise LvqError(f"{bag.path} has no usable frame on {bag.topic}: {cause}")
+    length = Counter(frame.length for frame in frames).most_common(1)[0][0]
+    faults += [
+        f"frame {frame.number}: its kind or length differs from the other frames"
+        for frame in frames
+        if frame.length != length
+    ]
+    if faults:
+        log.warning(
+            "%s: skipped %d of %d frames (%s)", bag.path, len(faults), len(results), faults[0]
+        )
+    return [frame for frame in frames if frame.length == length]
+
+
+def _requests(bag: Bag) -> list[tuple[int, TeachRequest]]:
+    requests, faults = [], []
+    for record in bag.records(bag.teach_topics):
+        try:
+            request = parse_teach(record.message().data)
+            if request.start is None and request.approach is not None:
+                raise LvqError('only the node knows its approach numbers; send "from" and "to"')
+            requests.append((record.time, request))
+        except LvqError as error:
+            faults.append(error)
+    if faults:
+        log.warning("%s: skipped %d teach messages (%s)", bag.path, len(faults), faults[0])
+    return requests
+
+
+def _backbone(bag: Bag) -> str | None:
+    try:
+        infos = [json.loads(record.message().data) for record in bag.records([bag.info_topic])]
+        identities = {str(info["identity"]) for info in infos}
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise LvqError(
+            f"{bag.path}: {bag.info_topic} does not name a backbone; record it from feature_node"
+        ) from None
+    if len(identities) > 1:
+        raise LvqError(
+            f"{bag.path} mixes vectors of the backbones {', '.join(sorted(identities))}; "
+            "record one bag for each"
+        )
+    return identities.pop() if identities else None
+
+
+def _read(path: Path, topic: str, frames: list[_Frame], wanted: Sequence[int]) -> Iterator[Packed]:
+    with open_bag(path, topic) as bag:
+        last = None
+        for frame in (frames[index] for index in wanted):
+            if not (
+                last
+                and 0 < frame.number - last.number <= LONGEST_SKIP
+                and frame.address > last.address
+            ):
+                records = _addressed(bag, frame.address[0])
+            record = next((r for address, r in records if address == frame.address), None)
+            if record is None:
+                raise LvqError(f"{path} changed while it was read; try again when it is complete")
+            yield pack(record.message())
+            last = frame

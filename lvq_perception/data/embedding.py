@@ -1,0 +1,89 @@
+"""From a data set to vectors, with decoding beside inference and nothing computed twice."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from lvq_perception.arrays import Bools, Floats, Pixels
+from lvq_perception.data.dataset import Dataset, Packed
+from lvq_perception.data.feature_cache import Entry, FeatureCache
+from lvq_perception.data.parallel import map_ahead
+from lvq_perception.errors import LvqError
+from lvq_perception.progress import Progress, silent
+from lvq_perception.vision.crop import Box
+from lvq_perception.vision.decoding import encode_jpeg
+from lvq_perception.vision.extractor import Extractor
+
+PICTURE_SIDE = 224
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """One row for each item. Where the crop found no object, `found` is False and the row is 0."""
+
+    vectors: Floats
+    found: Bools
+    boxes: list[Box | None]
+    pictures: list[bytes | None]
+
+
+def embed(
+    dataset: Dataset,
+    extractor: Extractor | None,
+    *,
+    pictures: bool = False,
+    progress: Progress = silent,
+) -> Embedded:
+    """The (n, d) float32 vectors of a data set, and if asked a small JPEG of each crop.
+
+    Ready vectors need no extractor, and have neither boxes nor pictures.
+    """
+    count = len(dataset.items)
+    if not dataset.has_images:
+        rows = list(progress(dataset.frames(), "Reading vectors", count))
+        vectors = np.array(rows, np.float32) if rows else np.zeros((0, 0), np.float32)
+        return Embedded(vectors, np.ones(count, bool), [None] * count, [None] * count)
+    if extractor is None:
+        raise LvqError(f"{dataset.name} holds images, which need a backbone; name one")
+    vectors = np.zeros((count, extractor.backbone.dimension), np.float32)
+    result = Embedded(vectors, np.zeros(count, bool), [None] * count, [None] * count)
+    with closing(FeatureCache(extractor.backbone.identity, str(extractor.crop))) as cache:
+        entries = _entries(dataset, extractor, cache, pictures)
+        for index, entry in enumerate(progress(entries, "Extracting features", count)):
+            if entry.vector is not None:
+                result.vectors[index] = entry.vector
+                result.found[index] = True
+                result.boxes[index] = entry.box
+                result.pictures[index] = entry.picture if pictures else None
+    return result
+
+
+def _entries(
+    dataset: Dataset, extractor: Extractor, cache: FeatureCache, pictures: bool
+) -> Iterator[Entry]:
+    def look_up(frame: Packed) -> tuple[bytes, Entry | Packed]:
+        key = cache.key(frame)
+        entry = cache.get(key)
+        if entry is None or (pictures and entry.vector is not None and entry.picture is None):
+            return key, frame
+        return key, entry
+
+    def decode(job: tuple[bytes, Entry | Packed]) -> tuple[bytes, Entry | Pixels]:
+        key, value = job
+        return key, value.decode() if isinstance(value, Packed) else value
+
+    for key, value in map_ahead(decode, map(look_up, dataset.packed())):
+        if not isinstance(value, Entry):
+            value = _extract(extractor, value, pictures)
+            cache.put(key, value)
+        yield value
+
+
+def _extract(extractor: Extractor, pixels: Pixels, pictures: bool) -> Entry:
+    sighting = extractor.extract(pixels)
+    if sighting is None:
+        return Entry()
+    picture = encode_jpeg(sighting.pixels, longest_side=PICTURE_SIDE) if pictures else None
+    return Entry(sighting.vector, sighting.box, picture)
