@@ -45,9 +45,7 @@ def load_backbone(
     >>> load_backbone("rg").dimension
     21
     """
-    provider = PROVIDERS.get(device.strip().lower())
-    if provider is None:
-        raise LvqError(f"there is no device {device!r}; use one of {', '.join(PROVIDERS)}")
+    provider = provider_for(device)
     if not 1 <= threads <= _MOST_THREADS:
         raise LvqError(f"a backbone cannot run on {threads} threads; use 1 to {_MOST_THREADS}")
     name = canonical_name(name)
@@ -62,19 +60,32 @@ def load_backbone(
     from lvq_perception.vision.runtime import OnnxBackbone
 
     identity = backbone_identity(name)
-    if _is_file(name):
-        path, preprocessing = Path(name), read_preprocessing(Path(name))
-    else:
-        path, preprocessing = fetch_graph(parse_variant(name), weights), Preprocessing()
-    return OnnxBackbone(
+    variant = None if is_file(name) else parse_variant(name)
+    path = fetch_graph(variant, weights) if variant else Path(name)
+    preprocessing = Preprocessing() if variant else read_preprocessing(path)
+    backbone = OnnxBackbone(
         path, preprocessing, name=name, identity=identity, provider=provider, threads=threads
     )
+    if variant and backbone.dimension != variant.network.dimension:
+        raise LvqError(
+            f"{path} gives {backbone.dimension} values, so it is not {name}; "
+            f"delete it, and use the weights of {variant.network.repository}"
+        )
+    return backbone
+
+
+def provider_for(device: str) -> str:
+    """ONNX Runtime's name for `cpu`, `cuda` or `tensorrt`."""
+    provider = PROVIDERS.get(device.strip().lower())
+    if provider is None:
+        raise LvqError(f"there is no device {device!r}; use one of {', '.join(PROVIDERS)}")
+    return provider
 
 
 def canonical_name(name: str) -> str:
     """The spelling that keeps its meaning in another folder and under other presets."""
     name = name.strip()
-    if _is_file(name):
+    if is_file(name):
         return str(Path(name).expanduser().absolute())
     return "rg" if name.lower() == "rg" else parse_variant(name).name
 
@@ -85,7 +96,7 @@ def backbone_identity(name: str) -> str:
     For a user's file it is a digest of the model and of its preprocessing, wherever they lie.
     """
     name = canonical_name(name)
-    if not _is_file(name):
+    if not is_file(name):
         return name
 
     from lvq_perception.vision.preprocessing import read_preprocessing
@@ -101,7 +112,8 @@ def backbone_identity(name: str) -> str:
     return "onnx-" + hashlib.sha256(" ".join(parts).encode()).hexdigest()[:24]
 
 
-def _is_file(name: str) -> bool:
+def is_file(name: str) -> bool:
+    """Whether the name is the path of a user's model."""
     return name.lower().endswith(".onnx")
 
 

@@ -2,20 +2,30 @@
 
 import os
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 from lvq_perception.errors import LvqError
 from lvq_perception.places import cache_folder
-from lvq_perception.vision.manifest import Variant
+from lvq_perception.vision.manifest import Variant, parse_variant
 from lvq_perception.vision.weights import download_weights, sha256, verify_weights, weights_in
 
-# Raise this when the graph builders change, so that old graphs are left aside.
-_EDITION = 1
+# Raise the number when the graph builders change, so that old graphs are left aside.
+_SUFFIX = ".v1.onnx"
 
 
 def cached_graph(variant: Variant) -> Path:
     """Where the graph of the published weights is kept. It may not exist."""
-    return cache_folder() / "backbones" / f"{variant.name}.v{_EDITION}.onnx"
+    return cache_folder() / "backbones" / f"{variant.name}{_SUFFIX}"
+
+
+def cached_variants() -> list[Variant]:
+    """The variants that start without a download or a build."""
+    variants = []
+    for file in (cache_folder() / "backbones").glob(f"*{_SUFFIX}"):
+        with suppress(LvqError):  # Not one of ours.
+            variants.append(parse_variant(file.name.removesuffix(_SUFFIX)))
+    return variants
 
 
 def fetch_graph(variant: Variant, weights: str = "") -> Path:

@@ -1,38 +1,31 @@
 """The layers that the networks share, in float32 and in int8."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 
 from lvq_perception.arrays import Floats
+from lvq_perception.vision.graphs.quantising import quantise
 from lvq_perception.vision.manifest import Variant
 
 Weights = Callable[[str], Floats]
 """Gives the tensor with a published name."""
 
 _OPSET, _IR_VERSION = 17, 8
-# CPUs without VNNI add two products of a byte and a weight in 16 bits: 2 × 255 × 64 just fits.
-_LARGEST_WEIGHT = 64
-
-
-def quantise(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
-    """Integers, and one scale for each output channel (the first axis)."""
-    rows = weight.reshape(len(weight), -1)
-    peak = np.maximum(rows.max(axis=1), -rows.min(axis=1))
-    scale = np.maximum(peak, 1e-12) / _LARGEST_WEIGHT
-    steps = rows / scale[:, None]
-    return np.rint(steps, out=steps).astype(np.int8).reshape(weight.shape), scale
 
 
 class Builder:
     """A graph under construction. Values are known by name; arrays become constants."""
 
-    def __init__(self, variant: Variant) -> None:
+    def __init__(self, variant: Variant, ranges: Sequence[tuple[float, float]] = ()) -> None:
+        """`ranges` holds the lowest and highest value of each feature map, in their order."""
         self.variant = variant
+        self.feature_maps: list[str] = []
+        self._ranges = ranges
+        self._steps: dict[str, float] = {}
         self._numbers = itertools.count()
         self._model = helper.make_model(
             helper.make_graph([], variant.name, [], []),
@@ -70,16 +63,46 @@ class Builder:
         sums = self.op("Cast", self.op("MatMulInteger", x, steps.T, x_zero), to=TensorProto.FLOAT)
         return self.op("Add", self.op("Mul", sums, self.op("Mul", x_scale, scale)), bias)
 
+    def feature_map(self, x: str) -> str:
+        """A value between convolutions. If its range is known, it is held in bytes."""
+        self.feature_maps.append(x)
+        if not self._ranges:
+            return x
+        low, high = self._ranges[len(self.feature_maps) - 1]
+        step = (high - low) / 255
+        zero = np.uint8(round(-low / step))
+        x = self.op("DequantizeLinear", self.op("QuantizeLinear", x, step, zero), step, zero)
+        self._steps[x] = step
+        return x
+
+    def relu(self, x: str) -> str:
+        """A rectified feature map."""
+        return self.feature_map(self.op("Relu", x))
+
     def convolution(self, x: str, weight: Floats, bias: Floats, stride: int = 1) -> str:
-        """A convolution padded by half its kernel."""
+        """A convolution padded by half its kernel. It runs in int8 if `x` is held in bytes."""
         shape = {"strides": [stride] * 2, "pads": [weight.shape[-1] // 2] * 4}
-        return self.op("Conv", x, weight, bias, **shape)
+        if x not in self._steps:
+            return self.op("Conv", x, weight, bias, **shape)
+        # A channel without weights would get so fine a scale that its bias overflows 32 bits.
+        steps, scale = quantise(weight, finest=np.abs(bias) / self._steps[x] / 2**24)
+        sum_scale = scale * self._steps[x]
+        kernel = self.op("DequantizeLinear", steps, scale, np.zeros(len(scale), np.int8), axis=0)
+        offset = np.rint(bias / sum_scale).astype(np.int32)
+        return self.op(
+            "Conv", x, kernel, self.op("DequantizeLinear", offset, sum_scale, axis=0), **shape
+        )
 
     def finish(self, vector: str) -> ModelProto:
         """The model whose output is this value."""
         graph = self._model.graph
         graph.node.append(helper.make_node("Flatten", [vector], ["vector"]))
         graph.output.append(helper.make_tensor_value_info("vector", TensorProto.FLOAT, [1, None]))
+        return self._model
+
+    def probe(self) -> ModelProto:
+        """The model whose outputs are the feature maps."""
+        self._model.graph.output.extend(map(helper.make_empty_tensor_value_info, self.feature_maps))
         return self._model
 
     def _constant(self, value: Any) -> str:

@@ -12,8 +12,8 @@ def vgg19(graph: Builder, weights: Weights) -> str:
     for stage in STAGES:
         for place in stage:
             kernel, bias = weights(f"features.{place}.weight"), weights(f"features.{place}.bias")
-            x = graph.op("Relu", graph.convolution(x, kernel, bias))
-        x = graph.op("MaxPool", x, kernel_shape=[2, 2], strides=[2, 2])
+            x = graph.relu(graph.convolution(x, kernel, bias))
+        x = graph.feature_map(graph.op("MaxPool", x, kernel_shape=[2, 2], strides=[2, 2]))
     x = graph.op("Flatten", x)
     # timm keeps the hidden layers as convolutions whose kernels cover the whole map.
     for layer in ("pre_logits.fc1", "pre_logits.fc2"):
