@@ -70,7 +70,8 @@ def compare(folder: Path, names: Sequence[str], progress: Progress = silent) -> 
     for dataset in (*sets.values(), stills):
         dataset.require_labels()
     for name in names:
-        backbone, scores = load_backbone(name), {}
+        backbone = load_backbone(name)
+        scores: dict[str, float] = {}
         for title, dataset in sets.items():
             vectors = _embed(dataset, backbone, parse_crop("full"), progress).vectors
             nearest, lda = held_out_accuracy(vectors, dataset)

@@ -1,4 +1,4 @@
-"""Backbones that run in ONNX Runtime. The only importer of `onnxruntime`."""
+"""Backbones that run in ONNX Runtime."""
 
 from pathlib import Path
 from typing import Any
