@@ -21,7 +21,7 @@ def assign(
     """
     steps = np.diff(np.where(stamps == 0, times / 1e9, stamps), prepend=np.nan)
     laps = np.cumsum(steps < 0)
-    runs = np.cumsum((steps < 0) | (steps > GAP + 1e-6))
+    runs: Ints = np.cumsum((steps < 0) | (steps > GAP + 1e-6), dtype=np.int64)
     lessons = np.full(len(stamps), -1)
     for number, (time, request) in enumerate(requests):
         if request.start is None or request.end is None:

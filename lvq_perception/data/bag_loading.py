@@ -15,6 +15,7 @@ from lvq_perception.data.bag_reading import Bag, Record, is_vector, open_bag, pa
 from lvq_perception.data.dataset import Dataset, ItemList, Packed
 from lvq_perception.data.parallel import map_ahead
 from lvq_perception.errors import LvqError
+from lvq_perception.progress import Progress
 from lvq_perception.teach_message import TeachRequest, parse_teach
 
 log = logging.getLogger(__name__)
@@ -30,10 +31,10 @@ class _Frame(NamedTuple):
     length: int | None  # Of a vector.
 
 
-def load_bag(path: Path, topic: str | None) -> Dataset:
+def load_bag(path: Path, topic: str | None, progress: Progress) -> Dataset:
     """The bag's sound frames, with the labels that were sent while it was recorded."""
     with open_bag(path, topic) as bag:
-        frames = _sound_frames(bag)
+        frames = _sound_frames(bag, progress)
         requests = _requests(bag)
         has_images = frames[0].length is None
         backbone = None if has_images else _backbone(bag)
@@ -68,8 +69,9 @@ def _inspect(entry: tuple[int, tuple[tuple[int, int], Record]]) -> _Frame | str:
     return _Frame(number, address, stamp, len(decoded) if is_vector(message) else None)
 
 
-def _sound_frames(bag: Bag) -> list[_Frame]:
-    results = list(map_ahead(_inspect, enumerate(_addressed(bag))))
+def _sound_frames(bag: Bag, progress: Progress) -> list[_Frame]:
+    inspected = map_ahead(_inspect, enumerate(_addressed(bag)))
+    results = list(progress(inspected, "Checking the bag", bag.frame_count))
     frames = [result for result in results if isinstance(result, _Frame)]
     faults = [result for result in results if isinstance(result, str)]
     if not frames:
@@ -128,7 +130,8 @@ def _read(path: Path, topic: str, frames: list[_Frame], wanted: Sequence[int]) -
                 and 0 < frame.number - last.number <= LONGEST_SKIP
                 and frame.address > last.address
             ):
-                records = _addressed(bag, frame.address[0])
+                # A little early: some versions of rosbags miss the last message of an MCAP chunk.
+                records = _addressed(bag, frame.address[0] - 1)
             record = next((r for address, r in records if address == frame.address), None)
             if record is None:
                 raise LvqError(f"{path} changed while it was read; try again when it is complete")

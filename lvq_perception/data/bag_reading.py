@@ -1,6 +1,7 @@
 """The messages of a rosbag2 or a ROS 1 bag that matter here, all as ROS 2's CDR bytes."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -108,6 +109,9 @@ def open_bag(path: Path, topic: str | None = None) -> Iterator[Bag]:
             f"{path} is no bag; name a folder with metadata.yaml or a .db3, .mcap or .bag file, "
             "or make one with `lvq bag`"
         )
+    for file in path.glob("*.db3") if path.is_dir() else [path]:
+        if file.suffix == ".db3":
+            check_sqlite_path(file)
     with _reading(path):
         is_ros1 = path.suffix == ".bag" and not path.is_dir()
         reader = rosbag1.Reader(path) if is_ros1 else rosbag2.Reader(path)
@@ -116,6 +120,12 @@ def open_bag(path: Path, topic: str | None = None) -> Iterator[Bag]:
         yield Bag(path, reader, topic)
     finally:
         reader.close()
+
+
+def check_sqlite_path(path: Path) -> None:
+    """rosbags puts the path in a URI as it is, so SQLite would open some other file."""
+    if odd := re.search(r"[#?]|%[0-9a-fA-F]{2}", str(path)):
+        raise LvqError(f"{path}: a sqlite3 bag cannot have {odd[0]!r} in its path; rename it")
 
 
 def is_vector(message: Any) -> bool:

@@ -13,7 +13,7 @@ from rosbags import interfaces
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from lvq_perception.data.bag_labels import GAP
-from lvq_perception.data.bag_reading import COMPRESSED, IMAGE, STRING, typestore
+from lvq_perception.data.bag_reading import COMPRESSED, IMAGE, STRING, check_sqlite_path, typestore
 from lvq_perception.data.dataset import Dataset, Packed
 from lvq_perception.data.parallel import map_ahead
 from lvq_perception.errors import LvqError
@@ -57,6 +57,8 @@ def write_bag(
         raise LvqError(f"{out} exists; name a new folder for the bag")
     if storage not in STORAGES:
         raise LvqError(f"there is no storage {storage!r}; use {' or '.join(STORAGES)}")
+    if storage == "sqlite3":
+        check_sqlite_path(out.absolute())
     if not 1 / GAP < rate <= FASTEST:
         raise LvqError(
             f"{rate:g} frames a second is out of range; give more than {1 / GAP:g}, so that an "

@@ -32,15 +32,13 @@ def split(text: str, name: str) -> tuple[list[Row], str]:
         try:
             rows = list(islice(_rows(text[: 2**20], delimiter, name, strict=False), SAMPLE_ROWS))
         except LvqError:
-            return False, 0
+            return False, -1
+        parted = [cell for row in rows if len(row.cells) > 1 for cell in row.cells]
+        if delimiter != "," and not any(map(NUMBER.fullmatch, parted)):
+            return False, -1  # Else `3,12` would pass for one number between absent tabs.
         cells = [cell for row in rows for cell in row.cells if cell]
         numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in cells)
-        named = (
-            delimiter != " "
-            and any(len(row.cells) > 1 for row in rows)
-            and any(cell.lower() == "label" for cell in cells)
-        )
-        return named, numbers / max(len(cells), 1)
+        return delimiter != " " and "label" in map(str.lower, parted), numbers / max(len(cells), 1)
 
     delimiter = max(DELIMITERS, key=fit)
     return list(_rows(text, delimiter, name, strict=True)), delimiter

@@ -58,7 +58,7 @@ class FeatureCache:
     def get(self, key: bytes) -> Entry | None:
         """The entry, if there is a sound one."""
         with self._guarded():
-            query = "SELECT body, checksum FROM entries WHERE key = ?"
+            query = "SELECT CAST(body AS BLOB), checksum FROM entries WHERE key = ?"
             if self._db and (rows := self._db.execute(query, (key,)).fetchall()):
                 body, checksum = rows[0]
                 if isinstance(body, bytes) and checksum == zlib.crc32(key + body):
@@ -104,12 +104,15 @@ class FeatureCache:
             if db:
                 with suppress(sqlite3.Error):
                     db.close()
+            if type(error) is sqlite3.DatabaseError:  # Damaged, rather than busy, full or locked.
+                with suppress(OSError):
+                    self._path.unlink()
 
     def _warn(self, cause: str) -> None:
         if not self._warned:
             log.warning(
                 "the feature cache failed (%s), so features are computed afresh; "
-                "delete %s, or set LVQ_CACHE to a folder with room",
+                "if it happens again, delete %s, or set LVQ_CACHE to a folder with room",
                 cause,
                 self._path.parent,
             )

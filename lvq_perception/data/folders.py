@@ -15,9 +15,9 @@ log = logging.getLogger(__name__)
 
 IMAGE_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".webp"),
-    *(".tif", ".tiff", ".ppm", ".pgm", ".pnm"),
+    *(".tif", ".tiff", ".ppm", ".pgm", ".pnm", ".gif", ".jp2"),
 }
-UNREADABLE_SUFFIXES = {".heic", ".heif", ".avif", ".gif", ".jxl", ".dng", ".cr2", ".nef", ".arw"}
+UNREADABLE_SUFFIXES = {".heic", ".heif", ".avif", ".jxl", ".dng", ".cr2", ".nef", ".arw"}
 SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
 LARGEST_FILE = 8 * limits.IMAGE_PIXELS + 2**20  # Four 16-bit channels, uncompressed, and a header.
 

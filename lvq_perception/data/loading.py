@@ -7,20 +7,23 @@ from lvq_perception.data.folders import IMAGE_SUFFIXES, entries, find_images, lo
 from lvq_perception.data.npz import load_npz
 from lvq_perception.data.tables import load_pair, load_table
 from lvq_perception.errors import LvqError
+from lvq_perception.progress import Progress, silent
 
 BAG_SUFFIXES = {".bag", ".db3", ".mcap"}
 TABLE_SUFFIXES = {".csv", ".tsv", ".data", ".npz"}
 CURES = {
     **dict.fromkeys((".xlsx", ".xls", ".ods", ".numbers", ".parquet", ".json"), "save it as CSV"),
     **dict.fromkeys((".zip", ".gz", ".tgz", ".tar", ".xz", ".bz2", ".7z"), "unpack it"),
-    **dict.fromkeys((".mp4", ".mov", ".avi", ".mkv", ".heic", ".gif"), "convert it to JPEG files"),
+    **dict.fromkeys((".mp4", ".mov", ".avi", ".mkv", ".heic", ".heif"), "convert it to JPEG files"),
     **dict.fromkeys((".npy", ".pkl", ".mat"), "save it with numpy.savez(path, X=vectors)"),
     ".active": "finish it with `rosbag reindex` and `rosbag fix`",
     ".zstd": "name the bag's folder",
 }
 
 
-def load_dataset(path: Path | str, topic: str | None = None) -> Dataset:
+def load_dataset(
+    path: Path | str, topic: str | None = None, *, progress: Progress = silent
+) -> Dataset:
     """An image or a folder of images, a table, or a bag. `topic` picks a bag's frames."""
     path = Path(path).expanduser()
     if not path.exists():
@@ -30,9 +33,9 @@ def load_dataset(path: Path | str, topic: str | None = None) -> Dataset:
     if _is_bag(path):
         from lvq_perception.data.bag_loading import load_bag  # rosbags is slow to import.
 
-        return load_bag(path, topic)
+        return load_bag(path, topic, progress)
     if path.is_dir() and not (images := find_images(path)):
-        return load_dataset(_only_source(path), topic)
+        return load_dataset(_only_source(path), topic, progress=progress)
     if topic is not None:
         raise LvqError(f"{path} is no bag, so it has no topic {topic}; leave the topic out")
     return load_images(path, images) if path.is_dir() else _load_file(path)
