@@ -35,6 +35,19 @@ class Steps(NamedTuple):
         return Steps(*sizes, bool(self.scaled), float(self.steepness))
 
 
+class View(NamedTuple):
+    """One frame as a codebook sees it. Kernels reuse it from frame to frame."""
+
+    image: Floats
+    """(rank,): the frame times Ωᵀ."""
+    distances: Floats
+    """(room,): squared, to each prototype."""
+    gaps: Floats
+    """(2, d): x − w⁺ and x − w⁻."""
+    gap_images: Floats
+    """(2, rank): the gaps times Ωᵀ."""
+
+
 class Codebook(NamedTuple):
     """Labelled prototypes and their metric Λ = ΩᵀΩ. Rows past `size` are room to grow."""
 
@@ -68,6 +81,11 @@ class Codebook(NamedTuple):
             labels=resized(self.labels, room),
             images=resized(self.images, room),
         )
+
+    def view(self) -> View:
+        """A blank view."""
+        (room, rank), dimension = self.images.shape, self.prototypes.shape[1]
+        return View(np.empty(rank), np.empty(room), np.empty((2, dimension)), np.empty((2, rank)))
 
     def state(self) -> State:
         """A copy of everything. The images belong to it: made anew, they would round otherwise."""

@@ -14,6 +14,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 # numba notices a change only in a kernel's own file, not in the files of the kernels that it calls.
 _SOURCES = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
 _EDITION = zlib.crc32(b"".join(text for text in _SOURCES if b"@kernel" in text))
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract"},
+    "no_cfunc_wrapper": True,
+    "_nrt": False,  # Counting references to arrays would cost more than the arithmetic.
+}
 
 
 class _ForgivingCache(FunctionCache):
@@ -33,11 +40,12 @@ class _ForgivingCache(FunctionCache):
 
 
 def kernel(function: F) -> F:
-    """Compile on first use, release the GIL, and cache on disk wherever a folder is writable."""
+    """Compile on first use, release the GIL, and cache on disk wherever a folder is writable.
+
+    A kernel cannot make an array: its caller hands it all the memory that it needs.
+    """
     function.__qualname__ += f"_{_EDITION:08x}"  # The cache's files are named after it.
-    compiled: Any = njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})(
-        function
-    )
+    compiled: Any = njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # No folder is writable.
         compiled._cache = _ForgivingCache(function)
     return cast(F, compiled)

@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lvq_perception.arrays import Floats, Ints
-from lvq_perception.learning.codebook import Codebook, Steps
+from lvq_perception.learning.codebook import Codebook, Steps, View
 from lvq_perception.learning.compiler import kernel
 from lvq_perception.learning.kernels import (
     NONE,
-    View,
     adapt_metric,
     own_and_other,
     project_one,
@@ -23,13 +22,13 @@ LEAST_ALPHA, MOST_ALPHA = 0.1, 0.9
 class DriftRules(NamedTuple):
     """The settings of the correction, which the paper leaves open."""
 
-    steps: Steps = Steps(prototypes=0.0, metric=0.5)
+    steps: Steps = Steps(prototypes=0.0, metric=0.3)
     """For the correcting metric."""
     alpha_step: float = 0.001
     """The paper's ε_α."""
-    dead_zone: int = 5
+    dead_zone: int = 10
     """The paper's b₁ and −a₂."""
-    bound: int = 100
+    bound: int = 1000
     """The paper's b₂ and −a₁."""
 
 
@@ -61,7 +60,7 @@ def blend(offline: Floats, corrected: Floats, alpha: float) -> None:
 
 @kernel
 def count_answer(correction: Correction, right: bool, rules: DriftRules) -> None:
-    """Move the counter and α, after the offline model was the more certain one.
+    """Move the counter and α, after the offline model was the more certain one by its own metric.
 
     A right answer is equation 6, and a wrong one equation 2. Only wrong ones move α.
     """
@@ -92,7 +91,7 @@ def correct_metric(
         if own == NONE:
             return
         near = online_view.distances[own]
-        image = np.empty(len(view.image))
+        image = view.gap_images[0]
         project_one(book.omega, online.prototypes[own], image)
         set_gap(view, 0, frame, online.prototypes[own], image)
     set_gap(view, 1, frame, book.prototypes[other], book.images[other])

@@ -47,10 +47,8 @@ class GMLVQ:
             array = np.array(getattr(self, name), kind, order="C")
             array.flags.writeable = False
             object.__setattr__(self, name, array)
-        if (
-            not self.labels.size
-            or self.prototypes.shape != self.labels.shape + self.omega.shape[1:]
-        ):
+        expected = self.labels.shape + self.omega.shape[1:]
+        if not self.labels.size or self.prototypes.shape != expected:
             raise LvqError("the offline model's arrays do not fit together; train it again")
 
     def predict(self, frames: Floats) -> Predictions:
@@ -99,7 +97,8 @@ def fit_gmlvq(
     book = Codebook.of(project(start, axes), classes, omega / np.sqrt(max(len(omega), 1)))
     random = np.random.default_rng(seed)
     for factor in progress(np.geomspace(1, _LAST_STEP, epochs), "Fitting prototypes", epochs):
-        run_epoch(book, frames, labels, random.permutation(len(frames)), steps.times(factor))
+        order = random.permutation(len(frames))
+        run_epoch(book, book.view(), frames, labels, order, steps.times(factor))
     if not len(axes):
         return GMLVQ(book.prototypes, classes, book.omega)
     moves = book.prototypes - project(start, axes)

@@ -3,17 +3,18 @@
 import numpy as np
 
 from lvq_perception.arrays import Floats, Ints
-from lvq_perception.learning.codebook import Codebook, Steps, checked_frames, checked_labels
+from lvq_perception.learning.codebook import Codebook, Steps, View, checked_frames, checked_labels
 from lvq_perception.learning.compiler import kernel
-from lvq_perception.learning.kernels import add_prototype, descend, look, new_view
+from lvq_perception.learning.kernels import add_prototype, descend, look
 from lvq_perception.learning.prediction import Predictions
 
 _STEPS = Steps(prototypes=0.2, metric=0.0, steepness=1.0)
 
 
 @kernel
-def _learn(book: Codebook, frames: Floats, labels: Ints, per_class: int, steps: Steps) -> None:
-    view = new_view(book)
+def _learn(
+    book: Codebook, view: View, frames: Floats, labels: Ints, per_class: int, steps: Steps
+) -> None:
     for n in range(len(frames)):
         present = 0
         for k in range(book.size[0]):
@@ -43,7 +44,7 @@ class IncrementalGLVQ:
         room = int(self._book.size[0]) + self._per_class * len(np.unique(labels))
         if room > len(self._book.labels):
             self._book = self._book.with_room(2 * room)
-        _learn(self._book, frames, labels, self._per_class, self._steps)
+        _learn(self._book, self._book.view(), frames, labels, self._per_class, self._steps)
 
     def predict(self, frames: Floats) -> Predictions:
         """Answer for frames of shape (n, d)."""

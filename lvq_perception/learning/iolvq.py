@@ -10,6 +10,7 @@ from lvq_perception.errors import LvqError
 from lvq_perception.learning.codebook import (
     Codebook,
     Steps,
+    View,
     checked_frames,
     checked_labels,
     fill,
@@ -18,12 +19,11 @@ from lvq_perception.learning.codebook import (
 from lvq_perception.learning.compiler import kernel
 from lvq_perception.learning.kernels import (
     NONE,
-    View,
     add_prototype,
     best_match,
+    copy,
     descend,
     look,
-    new_view,
     own_and_other,
     similarity_to,
 )
@@ -73,24 +73,20 @@ def _insert(book: Codebook, ledger: Ledger) -> None:
 
 @kernel
 def _delete(book: Codebook, merit: Floats) -> None:
-    """Delete the prototypes of negative η, except for the best of each class."""
-    keep = np.empty(book.size[0], np.bool_)
-    for k in range(len(keep)):
-        keep[k] = True
-        if merit[k] < 0:
-            for rival in range(len(keep)):
-                better = merit[rival] > merit[k] or (merit[rival] == merit[k] and rival < k)
-                if better and book.labels[rival] == book.labels[k]:
-                    keep[k] = False
-    size = 0
-    for k in range(len(keep)):
-        if keep[k]:
-            for rows in (book.prototypes, book.images):
-                for j in range(rows.shape[1]):
-                    rows[size, j] = rows[k, j]
-            book.labels[size], merit[size] = book.labels[k], merit[k]
-            size += 1
-    book.size[0] = size
+    """Delete the prototypes of negative η, except for the best of each class.
+
+    The last prototype takes the place of a deleted one.
+    """
+    for k in range(book.size[0] - 1, -1, -1):
+        if merit[k] >= 0:
+            continue
+        last = book.size[0] - 1
+        for peer in range(last + 1):
+            if peer != k and book.labels[peer] == book.labels[k] and merit[peer] >= merit[k]:
+                copy(book.prototypes[last], book.prototypes[k])
+                copy(book.images[last], book.images[k])
+                book.labels[k], merit[k], book.size[0] = book.labels[last], merit[last], last
+                break
 
 
 @kernel
@@ -108,8 +104,7 @@ def learn_one(
         ledger.merit[winner] += similarity
         if similarity < 0:
             n = counts[_ERRORS]
-            for j in range(len(frame)):
-                ledger.error_frames[n, j] = frame[j]
+            copy(frame, ledger.error_frames[n])
             ledger.error_labels[n], ledger.error_similarity[n] = label, similarity
             counts[_ERRORS] += 1
         descend(book, frame, label, view, rules.steps)
@@ -128,8 +123,9 @@ def is_full(book: Codebook, rules: OnlineRules) -> bool:
 
 
 @kernel
-def _learn(book: Codebook, ledger: Ledger, rules: OnlineRules, frames: Floats, labels: Ints) -> int:
-    view = new_view(book)
+def _learn(
+    book: Codebook, view: View, ledger: Ledger, rules: OnlineRules, frames: Floats, labels: Ints
+) -> int:
     for n in range(len(frames)):
         if is_full(book, rules):
             return n
@@ -174,7 +170,8 @@ class IOLVQ:
         labels = checked_labels(labels, len(frames))
         done = 0
         while True:
-            done += learn(self.book, self.ledger, self.rules, frames[done:], labels[done:], *more)
+            model = self.book, self.book.view(), self.ledger, self.rules
+            done += learn(*model, frames[done:], labels[done:], *more)
             if done == len(frames):
                 return
             room = 2 * (self.prototype_count + self.rules.errors_per_insertion)

@@ -5,12 +5,11 @@ Adaptation to Confidence Drift*.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from lvq_perception.arrays import Floats, Ints
-from lvq_perception.learning.codebook import Codebook, Steps
+from lvq_perception.learning.codebook import Codebook, Steps, View
 from lvq_perception.learning.compiler import kernel
 
 NONE = -1
@@ -18,32 +17,18 @@ NONE = -1
 _TINY = 1e-200
 
 
-class View(NamedTuple):
-    """One frame as a codebook sees it. Kernels reuse it from frame to frame."""
-
-    image: Floats
-    """(rank,): the frame times Ωᵀ."""
-    distances: Floats
-    """(room,): squared, to each prototype."""
-    gaps: Floats
-    """(2, d): x − w⁺ and x − w⁻."""
-    gap_images: Floats
-    """(2, rank): the gaps times Ωᵀ."""
-
-
 @kernel
-def new_view(book: Codebook) -> View:
-    """A blank view."""
-    (room, rank), dimension = book.images.shape, book.prototypes.shape[1]
-    return View(np.empty(rank), np.empty(room), np.empty((2, dimension)), np.empty((2, rank)))
+def copy(source: Floats, target: Floats) -> None:
+    """`target[:] = source`, which would make an array."""
+    for j in range(len(source)):
+        target[j] = source[j]
 
 
 @kernel
 def project_one(omega: Floats, frame: Floats, image: Floats) -> None:
     """Write Ω x to `image`."""
     if len(omega) == 0:
-        for j in range(len(frame)):
-            image[j] = frame[j]
+        copy(frame, image)
     for i in range(len(omega)):
         total = 0.0
         for j in range(len(frame)):
@@ -52,20 +37,20 @@ def project_one(omega: Floats, frame: Floats, image: Floats) -> None:
 
 
 @kernel
-def measure(rows: Floats, count: int, point: Floats, distances: Floats) -> None:
-    """Write the squared Euclidean distances between a point and the first `count` rows."""
-    for k in range(count):
-        total = 0.0
-        for j in range(len(point)):
-            total += (point[j] - rows[k, j]) ** 2
-        distances[k] = total
+def distance(point: Floats, other: Floats) -> float:
+    """The squared Euclidean distance."""
+    total = 0.0
+    for j in range(len(point)):
+        total += (point[j] - other[j]) ** 2
+    return total
 
 
 @kernel
 def look(book: Codebook, frame: Floats, view: View) -> None:
     """Fill in the view's image and distances."""
     project_one(book.omega, frame, view.image)
-    measure(book.images, book.size[0], view.image, view.distances)
+    for k in range(book.size[0]):
+        view.distances[k] = distance(view.image, book.images[k])
 
 
 @kernel
@@ -197,17 +182,17 @@ def descend(book: Codebook, frame: Floats, label: int, view: View, steps: Steps)
 def add_prototype(book: Codebook, frame: Floats, label: int) -> None:
     """Make the frame a prototype. There has to be room."""
     k = book.size[0]
-    for j in range(len(frame)):
-        book.prototypes[k, j] = frame[j]
+    copy(frame, book.prototypes[k])
     project_one(book.omega, frame, book.images[k])
     book.labels[k] = label
     book.size[0] += 1
 
 
 @kernel
-def run_epoch(book: Codebook, frames: Floats, labels: Ints, order: Ints, steps: Steps) -> None:
+def run_epoch(
+    book: Codebook, view: View, frames: Floats, labels: Ints, order: Ints, steps: Steps
+) -> None:
     """One step for each frame, in the given order."""
-    view = new_view(book)
     for n in order:
         look(book, frames[n], view)
         descend(book, frames[n], labels[n], view, steps)
@@ -221,7 +206,8 @@ def warm_up() -> None:
     from lvq_perception.learning.ool import OOL
 
     frames, labels = np.eye(2), np.arange(2)
-    run_epoch(Codebook.of(frames, labels, frames), frames, labels, labels, Steps(0.0, 0.0))
+    book = Codebook.of(frames, labels, frames)
+    run_epoch(book, book.view(), frames, labels, labels, Steps(0.0, 0.0))
     for learner in OOL(GMLVQ(frames, labels, frames), 2), IOLVQ(2), IncrementalGLVQ(2):
         learner.learn(frames, 0)
         learner.predict(frames)

@@ -9,7 +9,7 @@ from lvq_perception.learning.drift import DRIFT_RULES, Correction, DriftRules
 from lvq_perception.learning.gmlvq import GMLVQ
 from lvq_perception.learning.iolvq import IOLVQ, ONLINE_RULES, OnlineRules
 from lvq_perception.learning.prediction import Predictions, no_predictions
-from lvq_perception.learning.selection import answer_all, learn_all
+from lvq_perception.learning.selection import Offline, answer_all, learn_all
 
 
 class OOL:
@@ -62,14 +62,17 @@ class OOL:
 
     def learn_stream(self, frames: Floats, labels: Ints) -> None:
         """Learn frames in order, each with its own label."""
-        self.online.feed(learn_all, frames, labels, self._offline, self._correction, self._drift)
+        self.online.feed(learn_all, frames, labels, self._with_views(), self._drift)
 
     def predict(self, frames: Floats) -> Predictions:
         """Answer for frames of shape (n, d)."""
         frames = checked_frames(frames, self.online.dimension)
         if not self.prototype_count:
             return no_predictions(len(frames))
-        return Predictions(*answer_all(self.online.book, self._offline, self._correction, frames))
+        count, book = len(frames), self.online.book
+        answers = np.empty(count, np.int64), np.empty(count), np.empty(count), np.empty(count, bool)
+        answer_all(book, book.view(), self._with_views(), frames, answers)
+        return Predictions(*answers)
 
     def state(self) -> State:
         """A copy of the online model and the correction."""
@@ -84,6 +87,10 @@ class OOL:
             fill(array, state[name])
         self.online.restore(state)
         self._correction = correction
+
+    def _with_views(self) -> Offline:
+        book, correction = self._offline, self._correction
+        return Offline(book, book.view(), correction, correction.book.view())
 
 
 def _learnt(correction: Correction) -> State:

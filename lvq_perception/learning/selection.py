@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lvq_perception.arrays import Bools, Floats, Ints
-from lvq_perception.learning.codebook import Codebook
+from lvq_perception.learning.codebook import Codebook, View
 from lvq_perception.learning.compiler import kernel
 from lvq_perception.learning.drift import (
     Correction,
@@ -17,11 +17,9 @@ from lvq_perception.learning.drift import (
 from lvq_perception.learning.iolvq import Ledger, OnlineRules, is_full, learn_one
 from lvq_perception.learning.kernels import (
     NONE,
-    View,
     best_match,
+    distance,
     look,
-    measure,
-    new_view,
     own_and_other,
     similarity,
     similarity_to,
@@ -31,6 +29,19 @@ RELIABLE = 0.6
 """The paper's Γ of equation 3."""
 _SILENT = -1.0
 """The certainty of a model without prototypes, which loses to every other."""
+
+
+Answers = tuple[Ints, Floats, Floats, Bools]
+"""The fields of `Predictions`."""
+
+
+class Offline(NamedTuple):
+    """The offline model and its correction, each with a view."""
+
+    book: Codebook
+    view: View
+    correction: Correction
+    corrected: View
 
 
 class Opinion(NamedTuple):
@@ -47,20 +58,21 @@ def needs_training(online: float, offline: float, offline_right: bool) -> bool:
 
 
 @kernel
-def _ask_offline(
-    book: Codebook, view: View, correction: Correction, corrected: View, frame: Floats
-) -> Opinion:
-    """The label under Λ^off, and the certainty of that label under Λ^conf."""
+def _ask_offline(offline: Offline, frame: Floats) -> tuple[Opinion, float]:
+    """The label under Λ^off with its certainty under Λ^conf, and its uncorrected certainty."""
+    book, view, correction, corrected = offline
     size = book.size[0]
     if size == 0:
-        return Opinion(NONE, _SILENT)
+        return Opinion(NONE, _SILENT), _SILENT
     look(book, frame, view)
     winner = best_match(view.distances, size)
+    label = book.labels[winner]
+    certainty = uncorrected = similarity_to(view.distances, book.labels, size, label)
     if correction.book.size[0]:
         look(correction.book, frame, corrected)
         blend(view.distances, corrected.distances, correction.alpha[0])
-    certainty = similarity_to(view.distances, book.labels, size, book.labels[winner])
-    return Opinion(winner, max(certainty, 0.0))
+        certainty = max(similarity_to(view.distances, book.labels, size, label), 0.0)
+    return Opinion(winner, certainty), uncorrected
 
 
 @kernel
@@ -75,60 +87,49 @@ def _ask_online(book: Codebook, view: View, offline: Codebook, frame: Floats) ->
     other = own_and_other(view.distances, book.labels, size, label)[1]
     if other != NONE:
         return Opinion(winner, similarity(view.distances[winner], view.distances[other]))
-    rivals = np.empty(offline.size[0])
-    measure(offline.prototypes, len(rivals), frame, rivals)
-    other = own_and_other(rivals, offline.labels, len(rivals), label)[1]
-    if other == NONE:
-        return Opinion(winner, 0.0)
-    return Opinion(winner, max(similarity(_distance(book, winner, frame), rivals[other]), 0.0))
-
-
-@kernel
-def _distance(book: Codebook, k: int, frame: Floats) -> float:
-    total = 0.0
-    for j in range(len(frame)):
-        total += (frame[j] - book.prototypes[k, j]) ** 2
-    return total
+    rival = np.inf
+    for k in range(offline.size[0]):
+        if offline.labels[k] != label:
+            rival = min(rival, distance(frame, offline.prototypes[k]))
+    near = distance(frame, book.prototypes[winner])
+    return Opinion(winner, similarity(near, rival) if near < rival < np.inf else 0.0)
 
 
 @kernel
 def answer_all(
-    online: Codebook, offline: Codebook, correction: Correction, frames: Floats
-) -> tuple[Ints, Floats, Floats, Bools]:
-    """The fields of `Predictions`. At least one of the models has to have a prototype."""
-    labels, is_online = np.empty(len(frames), np.int64), np.empty(len(frames), np.bool_)
-    certainty, novelty = np.empty(len(frames)), np.empty(len(frames))
-    on_view, off_view, corrected = new_view(online), new_view(offline), new_view(correction.book)
+    online: Codebook, on_view: View, offline: Offline, frames: Floats, answers: Answers
+) -> None:
+    """Write the answers. At least one of the models has to have a prototype."""
+    labels, certainty, novelty, is_online = answers
     for n in range(len(frames)):
-        on = _ask_online(online, on_view, offline, frames[n])
-        off = _ask_offline(offline, off_view, correction, corrected, frames[n])
+        on = _ask_online(online, on_view, offline.book, frames[n])
+        off, _ = _ask_offline(offline, frames[n])
         is_online[n] = on.certainty > off.certainty
-        book, (winner, certainty[n]) = (online, on) if is_online[n] else (offline, off)
-        labels[n], novelty[n] = book.labels[winner], _distance(book, winner, frames[n])
-    return labels, certainty, novelty, is_online
+        book, (winner, certainty[n]) = (online, on) if is_online[n] else (offline.book, off)
+        labels[n], novelty[n] = book.labels[winner], distance(frames[n], book.prototypes[winner])
 
 
 @kernel
 def learn_all(
     online: Codebook,
+    on_view: View,
     ledger: Ledger,
     rules: OnlineRules,
     frames: Floats,
     labels: Ints,
-    offline: Codebook,
-    correction: Correction,
+    offline: Offline,
     drift: DriftRules,
 ) -> int:
-    """Learn frames until the online codebook is full, and return how many that were."""
-    on_view, off_view, corrected = new_view(online), new_view(offline), new_view(correction.book)
+    """Learn frames until the online codebook is full, and return how many they were."""
+    correction, corrected = offline.correction, offline.corrected
     for n in range(len(frames)):
         if is_full(online, rules):
             return n
         frame, label = frames[n], labels[n]
-        on = _ask_online(online, on_view, offline, frame)
-        off = _ask_offline(offline, off_view, correction, corrected, frame)
-        right = off.winner != NONE and offline.labels[off.winner] == label
-        if correction.book.size[0] and off.certainty >= on.certainty:
+        on = _ask_online(online, on_view, offline.book, frame)
+        off, uncorrected = _ask_offline(offline, frame)
+        right = off.winner != NONE and offline.book.labels[off.winner] == label
+        if correction.book.size[0] and uncorrected >= on.certainty:
             count_answer(correction, right, drift)
             if not right:
                 book = correction.book
