@@ -27,6 +27,7 @@ __all__ = ["decode_compressed", "decode_raw", "encode_jpeg", "read_image"]
 _COMMON_FORMATS = ("JPEG", "PNG")
 _OTHER_FORMATS = ("BMP", "PPM", "GIF", "TIFF", "WEBP", "JPEG2000", "SUN", "AVIF")
 _LONGEST_JPEG_SIDE = 65_500
+_END_OF_JPEG = b"\xff\xd9"
 
 # What is wrong with an image reaches the user as an error, or does not matter.
 warnings.filterwarnings("ignore", module=r"PIL\.")
@@ -62,6 +63,8 @@ def _decode(file: BinaryIO, what: str) -> Pixels:
             check_size(*image.size)
             if image.mode == "F":
                 raise LvqError("it is a depth image; use a colour or grey one")
+            if image.format in ("JPEG", "MPO"):
+                return _jpeg(image, file)
             return _tiff(file) if image.format == "TIFF" else _pixels(image)
     except LvqError as error:
         raise LvqError(f"cannot use {what}: {error}") from None
@@ -90,6 +93,20 @@ def _pixels(image: Image.Image) -> Pixels:
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     rgb = image if image.mode == "RGB" else image.convert("RGB")
     return cast(Pixels, cv2.cvtColor(np.asarray(rgb), cv2.COLOR_RGB2BGR))
+
+
+def _jpeg(image: Image.Image, file: BinaryIO) -> Pixels:
+    """Also refuses a cut-off JPEG that a camera has filled with zeros, or closed with a marker."""
+    scan = file.tell()
+    file.seek(0)
+    content = file.read()
+    end = content.index(_END_OF_JPEG, scan)
+    pixels = _pixels(image)
+    # Blocks that are missing before the marker come out mid-grey, and without it they are an error.
+    corners = pixels[[0, 0, -1, -1], [0, -1, 0, -1]]
+    if (corners == 128).all(axis=1).any() and not image.info.get("progressive"):
+        Image.open(io.BytesIO(content[:end] + bytes(16)), formats=["JPEG"]).load()
+    return pixels
 
 
 def _tiff(file: BinaryIO) -> Pixels:

@@ -42,8 +42,8 @@ def fetch_graph(variant: Variant, weights: str = "") -> Path:
     folder = Path(weights).expanduser()
     if not folder.is_dir():
         raise LvqError(f"{folder} is not a folder; name the folder that holds the weights")
-    if (folder / graph.name).is_file():
-        return folder / graph.name
+    if copies := sorted(folder.glob(f"{graph.stem}.*onnx")):
+        return copies[0]
     source = weights_in(folder, variant.network)
     if variant.network.sha256 is None:
         # Nothing proves that these are the published weights, so they must not pass for them.

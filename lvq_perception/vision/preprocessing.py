@@ -84,8 +84,8 @@ class ImageInput:
         """`shape` and `kind` are as ONNX Runtime reports them. A ValueError says what is amiss."""
         if kind not in _TYPES or len(shape) != 4 or 3 not in (shape[1], shape[3]):
             raise ValueError(f"its input is a {kind} of shape {shape}")
-        self._channels_first = shape[1] == 3
-        sides = shape[2:] if self._channels_first else shape[1:3]
+        self.channels_first = shape[1] == 3
+        sides = shape[2:] if self.channels_first else shape[1:3]
         self._height, self._width = (
             side if isinstance(side, int) and side > 0 else preprocessing.size for side in sides
         )
@@ -101,6 +101,6 @@ class ImageInput:
             image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
         if self._type is not np.uint8:
             image = cv2.LUT(image, self._table)
-        if self._channels_first:
+        if self.channels_first:
             image = image.transpose(2, 0, 1)
         return np.ascontiguousarray(image[None], dtype=self._type)

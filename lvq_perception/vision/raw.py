@@ -95,8 +95,9 @@ def decode_raw(
 def _planar(name: str, width: int, height: int, step: int, content: NDArray[np.uint8]) -> Pixels:
     """A plane of brightness, then one of interleaved chroma."""
     # Drivers differ: `step` is a row of the first plane, or all the data over the height.
-    if len(content) == height * step:
-        step = step // 3 if name == "nv24" else step * 2 // 3
+    luma_step = step // 3 if name == "nv24" else step * 2 // 3
+    if len(content) == height * step and luma_step >= width:
+        step = luma_step
     if name == "nv24":
         step = step or width
         luma = _rows(content, height, width, step)

@@ -1,4 +1,4 @@
-"""Change an image's size quickly and without aliasing."""
+"""Change an image's size quickly, averaging over pixels where it shrinks."""
 
 from typing import cast
 

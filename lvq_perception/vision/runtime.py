@@ -68,15 +68,15 @@ class OnnxBackbone:
 
     def _run(self, pixels: Pixels) -> Floats:
         output = self.session.run([self._output], self.feed(pixels))[0]
-        return _pool(np.asarray(output, dtype=np.float32))
+        return _pool(np.asarray(output, dtype=np.float32), self._tensor.channels_first)
 
 
-def _pool(output: Floats) -> Floats:
+def _pool(output: Floats, channels_first: bool) -> Floats:
     """One vector from a vector, from tokens (1, count, width) or from a feature map."""
     if output.ndim == 4:
-        # Of a map's three axes, the two of a kind are the spatial ones; the longer end decides.
+        # Of a map's three axes, two of equal length are the spatial ones. Else it is as the input.
         _, first, middle, last = output.shape
-        channels_last = first == middle != last or (middle != last and last > first)
+        channels_last = first == middle != last or (middle != last and not channels_first)
         return output[0].mean(axis=(0, 1) if channels_last else (1, 2))
     if output.ndim == 3 and output.shape[2] > 1:
         return output[0].mean(axis=0)

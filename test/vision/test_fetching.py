@@ -1,0 +1,132 @@
+"""Where weights and graphs come from, and what happens when they cannot be had."""
+
+import errno
+import os
+import shutil
+
+import numpy as np
+import pytest
+from safetensors.numpy import save
+
+from lvq_perception.errors import LvqError
+from lvq_perception.vision.backbones import load_backbone
+from lvq_perception.vision.graph_cache import cached_graph, fetch_graph
+from lvq_perception.vision.manifest import networks, parse_variant
+from support.vision import local_hub, narrow_vgg19, picture, run_python, save_weights
+
+FETCH = "from lvq_perception.cli.main import main; exit(main(['models', 'fetch', '{}']))"
+VGG19 = parse_variant("vgg19")
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("LVQ_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return save_weights(tmp_path / "weights", narrow_vgg19()).parent
+
+
+def contents(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
+
+
+def test_a_fetched_backbone_starts_without_the_hub_and_writes_nothing(tmp_path):
+    start = """
+import sys
+from lvq_perception.vision.backbones import load_backbone
+assert "onnxruntime" not in sys.modules
+print(load_backbone("vgg19").dimension, {"onnx", "huggingface_hub"} & set(sys.modules))
+"""
+    with local_hub(save(narrow_vgg19())) as (address, asked):
+        fetched = run_python(FETCH.format("vgg19"), HF_ENDPOINT=address, HOME=tmp_path)
+        assert fetched.stdout == f"{cached_graph(VGG19)}\n", fetched.stderr
+        assert "/timm/vgg19.tv_in1k/resolve/main/model.safetensors" in asked
+        before, requests = contents(tmp_path), len(asked)
+        started = run_python(start, HF_ENDPOINT=address, HOME=tmp_path)
+        assert (started.stdout, started.stderr) == ("4096 set()\n", "")
+        assert (contents(tmp_path), len(asked)) == (before, requests)
+    assert not (tmp_path / ".cache" / "Microsoft").exists()  # ONNX Runtime's telemetry.
+
+
+@pytest.mark.parametrize(("content", "cause"), [(None, "cannot download"), (b"other", "checksum")])
+def test_a_hub_without_the_pinned_weights_is_an_error(tmp_path, cache, content, cause):
+    with local_hub(content) as (address, asked):
+        result = run_python(FETCH.format("resnet18"), HF_ENDPOINT=address, HOME=tmp_path)
+    assert result.returncode == 2 and result.stdout == ""
+    assert cause in result.stderr and result.stderr.count("\n") == 1
+    assert any(networks()["resnet18"].revision in path for path in asked)
+    assert not list(cache.rglob("*.onnx"))
+
+
+def test_without_a_network_the_error_says_how_to_bring_the_backbone(tmp_path):
+    with local_hub(None) as (address, _):
+        result = run_python(
+            FETCH.format("fast"), HF_HUB_OFFLINE=1, HF_ENDPOINT=address, HOME=tmp_path
+        )
+    assert result.returncode == 2 and "on another machine" in result.stderr
+
+
+def test_a_graph_copied_to_a_folder_runs_without_any_cache(tmp_path, cache, folder):
+    expected = load_backbone("vgg19", weights=str(folder))(picture())
+    robot = tmp_path / "robot"
+    robot.mkdir()
+    shutil.copy(fetch_graph(VGG19, str(folder)), robot)
+    shutil.rmtree(cache)
+    np.testing.assert_array_equal(load_backbone("vgg19", weights=str(robot))(picture()), expected)
+    assert not cache.exists()
+
+
+def test_unproven_weights_never_stand_in_for_others(tmp_path, folder):
+    first = load_backbone("vgg19", weights=str(folder))(picture())
+    save_weights(folder, {name: 1.1 * value for name, value in narrow_vgg19().items()})
+    assert not np.allclose(load_backbone("vgg19", weights=str(folder))(picture()), first)
+    assert not cached_graph(VGG19).exists()
+
+
+@pytest.mark.parametrize(
+    ("damage", "cure"),
+    [
+        (lambda file: file.write_bytes(file.read_bytes()[:9000]), "download it again"),
+        (lambda file: file.write_text("version https://git-lfs.github.com/spec/v1"), "lfs pull"),
+        (lambda file: file.write_bytes(save({"other": np.zeros(3)})), "features.0.weight"),
+        (lambda file: file.unlink(), "as vgg19.safetensors"),
+        (lambda file: shutil.rmtree(file.parent), "not a folder"),
+    ],
+)
+def test_bad_weights_are_named_with_the_cure(folder, damage, cure):
+    damage(folder / "vgg19.safetensors")
+    with pytest.raises(LvqError, match=cure) as caught:
+        load_backbone("vgg19", weights=str(folder))
+    assert str(folder) in str(caught.value)
+
+
+def test_the_graph_of_another_network_is_refused(folder):
+    shutil.copy(fetch_graph(VGG19, str(folder)), cached_graph(parse_variant("resnet18")))
+    with pytest.raises(LvqError, match="not resnet18"):
+        load_backbone("resnet18")
+
+
+def test_a_cut_off_cached_graph_is_named(folder):
+    cached_graph(VGG19).write_bytes(fetch_graph(VGG19, str(folder)).read_bytes()[:9000])
+    with pytest.raises(LvqError, match=f"{cached_graph(VGG19).name} is cut off.*delete it"):
+        load_backbone("vgg19")
+
+
+def test_a_full_disk_leaves_no_half_graph(cache, folder, monkeypatch):
+    def full(_):
+        assert not list(cache.rglob("*.onnx"))
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(LvqError, match=r"No space left.*LVQ_CACHE"):
+        load_backbone("vgg19", weights=str(folder))
+    assert not list((cache / "backbones").iterdir())
+
+
+def test_a_cache_that_cannot_be_made_is_named(cache, folder):
+    cache.write_text("a file in the way")
+    with pytest.raises(LvqError, match="set LVQ_CACHE"):
+        load_backbone("vgg19", weights=str(folder))
