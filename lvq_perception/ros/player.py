@@ -20,11 +20,12 @@ from std_msgs.msg import String
 from lvq_perception.data.bag_reading import COMPRESSED, Bag, is_vector, open_bag
 from lvq_perception.errors import LvqError
 from lvq_perception.progress import Progress, silent
+from lvq_perception.teach_message import parse_teach
 
 log = logging.getLogger(__name__)
 
 DEPTH = 1000
-UNACKNOWLEDGED_BYTES = 64 * 2**20
+QUEUE_BYTES = 512 * 2**20
 PATIENCE = 30.0
 """Seconds that a subscriber may take to acknowledge what was sent."""
 TICK = 0.025
@@ -47,7 +48,8 @@ def play(
 
     It waits up to `wait` seconds for a subscriber, and at the end until all is acknowledged.
     `rate` is a multiple of the recorded speed; at 0 nothing sleeps. `pace(frames_sent)` is called
-    before each frame, and may block. The node need not be spun.
+    before each frame, and may block; without it, rate 0 keeps in step with the subscribers'
+    acknowledgements. The node need not be spun.
     """
     if not (0 <= rate < math.inf and 0 <= wait < math.inf):
         raise LvqError("the rate and the wait must be numbers from 0; give 1 for recorded speed")
@@ -56,13 +58,18 @@ def play(
         def outlet(kind: Any, name: str, qos: QoSProfile | int = DEPTH) -> _Outlet:
             publisher = node.create_publisher(kind, name, qos)
             stack.callback(node.destroy_publisher, publisher)
-            return _Outlet(publisher)
+            return _Outlet(publisher, throttled=rate == 0 and pace is None)
 
         clock = outlet(Clock, "/clock", 1).publisher
-        kind, name = _frame_topic(source)
-        outlets = {source.topic: outlet(kind, name)}
+        kind, name, size = _frame_topic(source)
+        outlets = {source.topic: outlet(kind, name, max(10, min(DEPTH, QUEUE_BYTES // size)))}
         if labels and source.teach_topics:
             outlets |= dict.fromkeys(source.teach_topics, outlet(String, "recognizer/teach"))
+            if not 0 < rate <= 1 and _has_plain_labels(source):
+                log.warning(
+                    "the bag has labels for the approach in view, which may meet the wrong frames "
+                    "at this speed; use --rate 1, or `lvq teach` on the bag"
+                )
         if name == "features" and any(source.records([source.info_topic])):
             latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
             outlets[source.info_topic] = outlet(String, "features/info", latched)
@@ -80,18 +87,22 @@ def play(
 
 
 class _Outlet:
-    """A reliable publisher that never lets its queue overflow, which would lose messages."""
+    """A reliable publisher. Throttled, it never lets its queue overflow and lose messages.
 
-    def __init__(self, publisher: Publisher) -> None:
+    An acknowledgement can take a heartbeat of the middleware, 3 s in Fast DDS, so a replay that
+    keeps its own pace is not throttled.
+    """
+
+    def __init__(self, publisher: Publisher, throttled: bool) -> None:
         self.publisher = publisher
-        self._messages = self._bytes = 0
+        self._room = publisher.qos_profile.depth if throttled else math.inf
+        self._queued = 0
 
     def send(self, data: bytes) -> None:
-        if self._messages >= DEPTH or self._bytes >= UNACKNOWLEDGED_BYTES:
+        if self._queued >= self._room:
             self.drain()
         self.publisher.publish(data)
-        self._messages += 1
-        self._bytes += len(data)
+        self._queued += 1
 
     def drain(self) -> None:
         deadline = time.monotonic() + PATIENCE
@@ -101,16 +112,26 @@ class _Outlet:
                     f"a subscriber of {self.publisher.topic_name} has taken nothing for "
                     f"{PATIENCE:g} s; check that it runs, or replay at a lower rate"
                 )
-        self._messages = self._bytes = 0
+        self._queued = 0
 
 
-def _frame_topic(bag: Bag) -> tuple[Any, str]:
+def _frame_topic(bag: Bag) -> tuple[Any, str, int]:
+    """The message type and topic name for the bag's frames, and the bytes of one."""
     for record in bag.records([bag.topic]):
-        if record.kind == COMPRESSED:
-            return CompressedImage, "image/compressed"
         with suppress(LvqError):
-            return Image, "features" if is_vector(record.message()) else "image"
+            name = "features" if is_vector(record.message()) else "image"
+            if record.kind == COMPRESSED:
+                return CompressedImage, "image/compressed", len(record.data)
+            return Image, name, len(record.data)
     raise LvqError(f"{bag.path} has no readable message on {bag.topic}; record it again")
+
+
+def _has_plain_labels(bag: Bag) -> bool:
+    for record in bag.records(bag.teach_topics):
+        with suppress(LvqError):  # The recognizer answers a bad message itself.
+            if parse_teach(record.message().data).start is None:
+                return True
+    return False
 
 
 def _await_subscribers(camera: _Outlet, outlets: set[_Outlet], wait: float) -> None:
@@ -149,7 +170,7 @@ def _lap(
         seconds, rest = divmod(nanoseconds, 10**9)
         clock.publish(Clock(clock=Time(sec=seconds, nanosec=rest)))
 
-    previous, due = None, time.monotonic()
+    previous, due = None, 0.0
     for record in bag.records(list(outlets)):
         is_frame = record.topic == bag.topic
         if is_frame and pace:
@@ -161,7 +182,7 @@ def _lap(
                 tell(max(previous, record.time - int(left * rate * 1e9)))
                 time.sleep(TICK)
             time.sleep(max(left, 0))
-        elif rate:
+        else:
             due = time.monotonic()
         previous = record.time
         tell(record.time)

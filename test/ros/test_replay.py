@@ -104,11 +104,9 @@ def test_more_vectors_than_the_queue_holds_all_arrive_with_their_backbone(listen
         bag.text('{"identity": "rg/1"}', topic="/far/vectors/info")
         for number in range(2500):
             bag.vector(number, [number, 1], topic="/far/vectors")
-    paced = []
-    assert play(listener.node, bag.path, rate=0, pace=paced.append) == 2500
-    assert paced == list(range(2500))
+    assert play(listener.node, bag.path, rate=0) == 2500
     vectors = listener.expect("features", 2500)
-    assert [np.frombuffer(vector.data, "<f4")[0] for vector in vectors] == paced
+    assert [np.frombuffer(vector.data, "<f4")[0] for vector in vectors] == list(range(2500))
     assert json.loads(listener.expect("features/info", 1)[0].data) == {"identity": "rg/1"}
 
 
@@ -118,8 +116,9 @@ def test_the_clock_runs_through_pauses_and_labels_can_be_withheld(listener, tmp_
         bag.compressed(1, png)
         bag.text("rake", after=3.99)
         bag.compressed(2, png)
-    began = time.monotonic()
-    assert play(listener.node, bag.path, rate=4, labels=False) == 2
+    began, paced = time.monotonic(), []
+    assert play(listener.node, bag.path, rate=4, labels=False, pace=paced.append) == 2
+    assert paced == [0, 1]
     assert time.monotonic() - began >= 1
     assert [bytes(frame.data) for frame in listener.expect("image/compressed", 2)] == [png, png]
     ticks = listener.heard["/clock"]
@@ -140,11 +139,14 @@ def test_a_loop_goes_on_until_ctrl_c(listener, tmp_path):
     assert run.returncode == 130
 
 
-def test_the_default_namespace_is_its_own_and_silence_is_reported(tmp_path):
+def test_the_default_namespace_is_its_own_and_silence_and_hurried_labels_are_reported(tmp_path):
     with Recorder(tmp_path) as bag:
         bag.image(1, shade(1))
-    with replay(bag, "--wait", "0") as run:
-        assert "nobody listens on /lvq_replay/image" in run.communicate(timeout=60)[1]
+        bag.text("rake")
+    with replay(bag, "--wait", "0", "--rate", "0") as run:
+        warnings = run.communicate(timeout=60)[1]
+    assert "nobody listens on /lvq_replay/image" in warnings
+    assert "may meet the wrong frames" in warnings
     assert run.returncode == 0
 
 
