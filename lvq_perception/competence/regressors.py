@@ -57,7 +57,7 @@ def _network(distograms: Floats, accuracies: Floats, seed: int) -> Regressor:
     centre, spread = distograms.mean(axis=0), max(_spread(distograms), 1e-3)
     mean, deviation = accuracies.mean(), max(accuracies.std(), 1e-6)
     network = MLPRegressor(
-        _HIDDEN,
+        hidden_layer_sizes=_HIDDEN,
         batch_size=min(32, len(accuracies)),
         max_iter=_EPOCHS,
         n_iter_no_change=_EPOCHS,
@@ -65,7 +65,10 @@ def _network(distograms: Floats, accuracies: Floats, seed: int) -> Regressor:
     )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # The paper fixes the epochs.
+        warnings.filterwarnings("ignore", "Training interrupted")
         network.fit((distograms - centre) / spread, (accuracies - mean) / deviation)
+    if network.n_iter_ < _EPOCHS:
+        raise KeyboardInterrupt  # scikit-learn swallows Ctrl-C and returns a half-fitted network.
     (first, into), *between, (last, out) = zip(network.coefs_, network.intercepts_, strict=True)
     layers = [(first / spread, into - centre @ first / spread), *between]
     return Regressor([*layers, (last * deviation, out * deviation + mean)], distograms[:0])

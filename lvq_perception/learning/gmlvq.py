@@ -19,7 +19,7 @@ from lvq_perception.learning.prediction import (
 )
 from lvq_perception.progress import Progress, silent
 
-BATCH_STEPS = Steps(prototypes=0.1, metric=0.1, steepness=4.0)
+BATCH_STEPS = Steps(prototypes=0.1, metric=0.3, steepness=6.0)
 _LAST_STEP = 0.01
 """The last epoch's step sizes, as a share of the first's."""
 _AXES = 256
@@ -90,19 +90,32 @@ def fit_gmlvq(
     labels = checked_labels(labels, len(frames))
     if not frames.size:
         raise LvqError("there is nothing to train on; give at least one labelled frame")
+    units = _units(frames) if rank and steps.scaled else 1.0
+    frames = frames / units
     start, classes = _cluster_centres(frames, labels, prototypes_per_class, seed)
     axes = _principal_axes(frames, seed) if 0 < rank < frames.shape[1] else frames[:0]
     frames = np.ascontiguousarray(project(frames, axes))
-    omega = np.eye(min(rank, frames.shape[1]), frames.shape[1])
+    omega: Floats = np.eye(min(rank, frames.shape[1]), frames.shape[1])
     book = Codebook.of(project(start, axes), classes, omega / np.sqrt(max(len(omega), 1)))
     random = np.random.default_rng(seed)
     for factor in progress(np.geomspace(1, _LAST_STEP, epochs), "Fitting prototypes", epochs):
         order = random.permutation(len(frames))
         run_epoch(book, book.view(), frames, labels, order, steps.times(factor))
-    if not len(axes):
-        return GMLVQ(book.prototypes, classes, book.omega)
-    moves = book.prototypes - project(start, axes)
-    return GMLVQ(start + moves @ axes, classes, book.omega @ axes)
+    prototypes, omega = book.prototypes, book.omega
+    if len(axes):
+        prototypes, omega = start + (prototypes - project(start, axes)) @ axes, omega @ axes
+    omega = omega / units
+    return GMLVQ(prototypes * units, classes, omega / (np.linalg.norm(omega) or 1))
+
+
+def _units(frames: Floats) -> Floats:
+    """Divisors that keep any feature from spreading more than the median feature does.
+
+    Features that spread less stay as they are: a rarely used histogram bin is mostly noise.
+    """
+    spread = frames.std(axis=0)
+    varying = spread[spread > 1e-9 * np.abs(frames).max(axis=0)]
+    return np.maximum(spread / np.median(varying), 1) if len(varying) else np.ones(len(spread))
 
 
 def _cluster_centres(frames: Floats, labels: Ints, count: int, seed: int) -> tuple[Floats, Ints]:

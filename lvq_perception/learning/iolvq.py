@@ -35,7 +35,7 @@ _ERRORS, _FRAMES = range(2)
 class OnlineRules(NamedTuple):
     """The settings of ioLVQ."""
 
-    steps: Steps = Steps(prototypes=0.05, metric=0.05, steepness=4.0)
+    steps: Steps = Steps(prototypes=0.03, metric=0.2, steepness=4.0)
     errors_per_insertion: int = 5
     """The paper's g_max."""
     frames_per_deletion: int = 900
