@@ -40,17 +40,17 @@ def weights_in(folder: Path, network: Network) -> Path:
 
 def download_weights(network: Network) -> Path:
     """The network's weights from the hub, which is asked only if no cache holds them."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    import huggingface_hub as hub
 
-    ours = cache_folder() / "hub"
+    file, ours = (network.repository, _FILE), cache_folder() / "hub"
     for cache in (ours, None):
-        found = try_to_load_from_cache(network.repository, _FILE, cache, network.revision)
+        found = hub.try_to_load_from_cache(*file, cache, network.revision)
         if isinstance(found, str):
             return Path(found)
     try:
-        return Path(
-            hf_hub_download(network.repository, _FILE, revision=network.revision, cache_dir=ours)
-        )
+        # With no network this fails at once, where the download would retry for half a minute.
+        hub.get_hf_file_metadata(hub.hf_hub_url(*file, revision=network.revision))
+        return Path(hub.hf_hub_download(*file, revision=network.revision, cache_dir=ours))
     except Exception as error:  # The hub's client passes on the errors of several HTTP libraries.
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise LvqError(

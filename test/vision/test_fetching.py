@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import socket
 
 import numpy as np
 import pytest
@@ -62,11 +63,12 @@ def test_a_hub_without_the_pinned_weights_is_an_error(tmp_path, cache, content, 
 
 
 def test_without_a_network_the_error_says_how_to_bring_the_backbone(tmp_path):
-    with local_hub(None) as (address, _):
-        result = run_python(
-            FETCH.format("fast"), HF_HUB_OFFLINE=1, HF_ENDPOINT=address, HOME=tmp_path
-        )
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        result = run_python(FETCH.format("fast"), HF_ENDPOINT=address, HOME=tmp_path)
     assert result.returncode == 2 and "on another machine" in result.stderr
+    assert result.stderr.count("\n") == 1
 
 
 def test_a_graph_copied_to_a_folder_runs_without_any_cache(tmp_path, cache, folder):
