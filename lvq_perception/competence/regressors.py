@@ -13,6 +13,7 @@ from lvq_perception.learning.prediction import squared_distances
 Layers = list[tuple[Floats, Floats]]
 _HIDDEN = (50, 30)
 _EPOCHS = 50
+_WEIGHT_DECAY = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,7 @@ def _network(distograms: Floats, accuracies: Floats, seed: int) -> Regressor:
     mean, deviation = accuracies.mean(), max(accuracies.std(), 1e-6)
     network = MLPRegressor(
         hidden_layer_sizes=_HIDDEN,
+        alpha=_WEIGHT_DECAY,
         batch_size=min(32, len(accuracies)),
         max_iter=_EPOCHS,
         n_iter_no_change=_EPOCHS,
