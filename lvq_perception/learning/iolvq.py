@@ -144,8 +144,8 @@ class IOLVQ:
     """
 
     def __init__(self, dimension: int, rules: OnlineRules = ONLINE_RULES) -> None:
-        if min(dimension, rules.errors_per_insertion, rules.frames_per_deletion) < 1:
-            raise LvqError("ioLVQ got a dimension, g_max or r_num below 1; give positive numbers")
+        if min(dimension, rules.rank, rules.errors_per_insertion, rules.frames_per_deletion) < 1:
+            raise LvqError("ioLVQ got a dimension, rank, g_max or r_num below 1; raise it")
         self.dimension = dimension
         self.rules = rules._replace(steps=rules.steps.times())
         self.book = Codebook.empty(_first_omega(dimension, rules.rank))
@@ -213,5 +213,5 @@ def _first_omega(dimension: int, rank: int) -> Floats:
     if dimension <= rank:
         return np.eye(dimension) / np.sqrt(dimension)
     # RandomState's numbers are the same in every version of NumPy, so a journal replays alike.
-    signs = np.random.RandomState(0).choice([-1.0, 1.0], (rank, dimension))
-    return signs / np.sqrt(max(signs.size, 1))
+    axes, _ = np.linalg.qr(np.random.RandomState(0).standard_normal((dimension, rank)))
+    return axes.T / np.sqrt(rank)

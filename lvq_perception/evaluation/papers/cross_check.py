@@ -25,7 +25,7 @@ def sklvq_model(epochs: int, seed: int = 0) -> Any:
         raise LvqError("the cross-check needs sklvq; run `pip install sklvq`") from None
 
     class Peer(GMLVQ):
-        """sklvq 0.1.2 checks its input in ways that scikit-learn has dropped, so this skips them."""
+        """Skips the input checks of sklvq 0.1.2, which scikit-learn no longer offers."""
 
         def _validate_data(self, frames: Floats, labels: Ints, **_: Any) -> tuple[Floats, Ints]:
             self.n_features_in_ = frames.shape[1]
