@@ -7,7 +7,7 @@
 presets:
   default: dinov2-small-112-int8
   fast: dinov2-small-112-int8
-  accurate: dinov2-small
+  accurate: dinov2-small-int8
 
 networks:
   dinov2-small:

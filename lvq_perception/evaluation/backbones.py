@@ -112,15 +112,19 @@ def check_int8(
         approaches = np.arange(len(approaches))
     first, second = (_neighbours(v, approaches) for v in vectors)
     cosines = 1 - paired_cosine_distances(*vectors)
-    labelled = all(item.label is not None for item in dataset.items) and labels.any()
-    accuracy = float(np.mean(labels[first] == labels)), float(np.mean(labels[second] == labels))
+    # Only a frame whose label has a second approach can be right.
+    fair = ((labels[:, None] == labels) & (approaches[:, None] != approaches)).any(axis=1)
+    accuracy = None
+    if all(item.label is not None for item in dataset.items) and labels.any() and fair.any():
+        right = np.mean((labels[[first, second]] == labels)[:, fair], axis=1).tolist()
+        accuracy = right[0], right[1]
     return Agreement(
         backbones=(pair[0].name, pair[1].name),
         frames=len(labels),
         mean_cosine=float(cosines.mean()),
         least_cosine=float(cosines.min()),
         same_neighbour=float(np.mean(first == second)),
-        accuracy=accuracy if labelled else None,
+        accuracy=accuracy,
         milliseconds=(milliseconds(pair[0]), milliseconds(pair[1])),
     )
 
@@ -151,14 +155,14 @@ def own_neighbours(embedded: Embedded, dataset: Dataset) -> int:
 
 
 def milliseconds(backbone: Backbone) -> float:
-    """The median processor time for a crop of 192 × 192, which other processes barely change."""
+    """The least processor time for a crop of 192 × 192. Other work on the machine only adds."""
     crop = np.random.default_rng(0).integers(0, 256, (192, 192, 3), np.uint8)
     times = []
     for _ in range(_TIMED_CALLS):
         start = time.process_time()
         backbone(crop)
         times.append(time.process_time() - start)
-    return 1000 * float(np.median(times))
+    return 1000 * min(times)
 
 
 def _embed(dataset: Dataset, backbone: Backbone, crop: Crop, progress: Progress) -> Embedded:

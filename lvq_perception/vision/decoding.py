@@ -27,6 +27,7 @@ __all__ = ["decode_compressed", "decode_raw", "encode_jpeg", "read_image"]
 _COMMON_FORMATS = ("JPEG", "PNG")
 _OTHER_FORMATS = ("BMP", "PPM", "GIF", "TIFF", "WEBP", "JPEG2000", "SUN", "AVIF")
 _LONGEST_JPEG_SIDE = 65_500
+_ORIENTATION = 0x0112
 _END_OF_JPEG = b"\xff\xd9"
 
 # What is wrong with an image reaches the user as an error, or does not matter.
@@ -88,7 +89,8 @@ def _open(file: BinaryIO) -> Image.Image:
 
 def _pixels(image: Image.Image) -> Pixels:
     image.load()
-    ImageOps.exif_transpose(image, in_place=True)
+    if image.getexif().get(_ORIENTATION, 1) != 1:
+        image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I"):  # 16-bit grey, which Pillow's conversion would clip.
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     rgb = image if image.mode == "RGB" else image.convert("RGB")

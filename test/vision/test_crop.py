@@ -156,4 +156,4 @@ def test_stills_have_their_own_object_as_nearest_neighbour(stills):
     for label, vector in seen:
         others = sorted((np.linalg.norm(vector - v), name) for name, v in seen if v is not vector)
         right += others[0][1] == label
-    assert right >= 26
+    assert len(seen) >= 55 and right >= 26
