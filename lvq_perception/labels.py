@@ -14,9 +14,7 @@ def clean_label(text: str) -> str:
     if not label:
         raise LvqError("the label is empty; give the object a name")
     if len(label) > limits.LABEL_LENGTH:
-        raise LvqError(
-            f"the label has {len(label)} characters; the limit is {limits.LABEL_LENGTH}"
-        )
+        raise LvqError(f"the label has {len(label)} characters; the limit is {limits.LABEL_LENGTH}")
     if any(unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") for char in label):
         raise LvqError(f"the label {label!r} holds a control character; use plain text")
     return label

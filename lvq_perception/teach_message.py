@@ -43,7 +43,7 @@ class MessageError(LvqError):
 
 
 def parse_teach(text: str) -> TeachRequest:
-    """Read a bare label, or a JSON object with `label` and perhaps `from`, `to`, `approach`, `id`."""
+    """Read a bare label, or JSON with `label` and perhaps `from`, `to`, `approach`, `id`."""
     fields = _fields(text, bare="label")
     try:
         start, end = _seconds(fields, "from"), _seconds(fields, "to")

@@ -13,10 +13,7 @@ from lvq_perception.data.parallel import map_ahead
 from lvq_perception.errors import LvqError
 from lvq_perception.progress import Progress, silent
 from lvq_perception.vision.crop import Box
-from lvq_perception.vision.decoding import encode_jpeg
 from lvq_perception.vision.extractor import Extractor
-
-PICTURE_SIDE = 224
 
 
 @dataclass(frozen=True)
@@ -85,5 +82,5 @@ def _extract(extractor: Extractor, pixels: Pixels, pictures: bool) -> Entry:
     sighting = extractor.extract(pixels)
     if sighting is None:
         return Entry()
-    picture = encode_jpeg(sighting.pixels, longest_side=PICTURE_SIDE) if pictures else None
+    picture = sighting.picture() if pictures else None
     return Entry(sighting.vector, sighting.box, picture)

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from lvq_perception.arrays import Floats, Pixels
 from lvq_perception.vision.backbones import Backbone
 from lvq_perception.vision.crop import Box, Crop
+from lvq_perception.vision.decoding import encode_jpeg
+
+PICTURE_SIDE = 224
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,10 @@ class Sighting:
     box: Box
     pixels: Pixels
     """The crop, as a view of the frame."""
+
+    def picture(self) -> bytes:
+        """The small JPEG of the crop that the journal keeps."""
+        return encode_jpeg(self.pixels, PICTURE_SIDE)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,27 @@
+"""`lvq calibrate`: fit the accuracy estimator."""
+
+import argparse
+
+from lvq_perception.cli.options import add_data, add_profile, add_settings, read_vectors
+from lvq_perception.cli.output import progress, say
+from lvq_perception.cores import share_cores
+from lvq_perception.recognizer import Recognizer
+from lvq_perception.settings import Cores, Sight
+from lvq_perception.storage.profile import Profile
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_data(parser, optional=True)
+    add_profile(parser)
+    add_settings(parser, Sight)
+
+
+def run(args: argparse.Namespace) -> None:
+    Profile.require_exists(args.profile)
+    share_cores(Cores.pick(vars(args)))
+    checks = []
+    if args.data is not None:
+        checks = read_vectors(args, args.profile, labels=True, pictures=True).lessons()
+    with Recognizer(args.profile, progress=progress) as recognizer:
+        count = len(recognizer.calibrate(checks).novelties)
+    say(f"Calibrated {args.profile} on {count} held-out approaches.")

@@ -1,0 +1,133 @@
+"""The arguments that several commands share, and the data that they name."""
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lvq_perception.arrays import Floats
+from lvq_perception.cli.output import note, progress
+from lvq_perception.cores import share_cores
+from lvq_perception.data.dataset import Dataset
+from lvq_perception.data.embedding import Embedded, embed
+from lvq_perception.data.loading import load_dataset
+from lvq_perception.errors import LvqError
+from lvq_perception.knowledge.space import check_source, checked_vectors, extractor_for, header_for
+from lvq_perception.recognizer import Recognizer
+from lvq_perception.settings import Cores, Recipe, Runtime, Settings
+from lvq_perception.storage.journal import Lesson
+
+
+def add_settings(parser: argparse.ArgumentParser, *groups: type[Settings]) -> None:
+    """A flag for each setting. One that is not given reads None."""
+    for group in groups:
+        for name, setting in group.declared().items():
+            default = f" (default: {str(setting.default).lower()})" if setting.default != "" else ""
+            choices = ("true", "false") if isinstance(setting.default, bool) else setting.choices
+            parser.add_argument(
+                f"--{name.replace('_', '-')}",
+                metavar="|".join(choices) or name.upper().rpartition("_")[2],
+                help=setting.help + default,
+            )
+
+
+def add_data(parser: argparse.ArgumentParser, *, optional: bool = False) -> None:
+    """DATA, with what it takes to turn it into vectors."""
+    parser.add_argument(
+        "data",
+        metavar="DATA",
+        type=Path,
+        nargs="?" if optional else None,
+        help="an image folder, a table or a rosbag",
+    )
+    parser.add_argument("--topic", help="the frames' topic, if DATA is a bag with several")
+    add_settings(parser, Runtime, Cores)
+
+
+def add_profile(parser: argparse.ArgumentParser) -> None:
+    """`--profile`."""
+    parser.add_argument(
+        "--profile",
+        metavar="P",
+        type=lambda text: Path(text).expanduser(),
+        required=True,
+        help="the profile's folder",
+    )
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    """`--json`."""
+    parser.add_argument("--json", action="store_true", help="print JSON, and nothing else")
+
+
+def settings_of(args: argparse.Namespace) -> dict[str, Any]:
+    """The settings of a Recognizer that were given as flags."""
+    return Recipe.chosen(vars(args)) | Runtime.chosen(vars(args))
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """DATA, as a profile's backbone sees it."""
+
+    dataset: Dataset
+    embedded: Embedded
+    settings: dict[str, Any]
+    """For a Recognizer of these vectors."""
+
+    def approaches(self) -> list[list[int]]:
+        """For each approach in which an object was found, the rows that show it."""
+        found = self.embedded.found
+        groups = ([row for row in rows if found[row]] for rows in self.dataset.approaches())
+        return [rows for rows in groups if rows]
+
+    def of(self, rows: list[int]) -> Floats:
+        """The vectors of these rows."""
+        return self.embedded.vectors[rows]
+
+    def lessons(self) -> list[Lesson]:
+        """One for each approach."""
+        lessons = []
+        for rows in self.approaches():
+            pictures = [picture for row in rows if (picture := self.embedded.pictures[row])]
+            lessons.append(Lesson(self.dataset.items[rows[0]].label or "", self.of(rows), pictures))
+        if not lessons:
+            raise LvqError(f"the crop finds no object in {self.dataset.name}; try another --crop")
+        if missed := int((~self.embedded.found).sum()):
+            note(f"{missed} of {len(self.dataset.items)} frames show no object, and are left out")
+        return lessons
+
+
+def labelled(dataset: Dataset) -> Dataset:
+    """The data set if all of it has labels, or those frames of a bag that do."""
+    rows = [row for row, item in enumerate(dataset.items) if item.label is not None]
+    if dataset.is_stream and rows:
+        return dataset.select(rows)
+    dataset.require_labels()
+    return dataset
+
+
+def read_vectors(
+    args: argparse.Namespace, profile: Path | None, *, labels: bool, pictures: bool = False
+) -> Vectors:
+    """Load DATA and run the backbone of the profile, or that of the flags if it is new."""
+    share_cores(Cores.pick(vars(args)))
+    settings = settings_of(args)
+    header = header_for(profile, settings)
+    dataset = load_dataset(args.data, args.topic, progress=progress)
+    dataset = labelled(dataset) if labels else dataset
+    extractor = None
+    if dataset.has_images:
+        extractor = extractor_for(header, Runtime.pick(settings))
+        settings["backbone"] = extractor.backbone.name
+    elif dataset.backbone and header.backbone_identity:
+        check_source(header, dataset.backbone, dataset.backbone, header.recipe.crop)
+    embedded = embed(dataset, extractor, pictures=pictures, progress=progress)
+    checked_vectors(embedded.vectors[:1], header.dimension)
+    return Vectors(dataset, embedded, settings)
+
+
+def keep_calibrated(recognizer: Recognizer) -> None:
+    """After a change: an estimator that was fitted before it would speak of another learner."""
+    outdated = recognizer.calibrated_at != recognizer.memory.history.last
+    if recognizer.calibration and outdated and not recognizer.memory.lacking():
+        recognizer.calibrate()

@@ -1,0 +1,38 @@
+"""Whether recent approaches are unlike those that the estimator was calibrated on."""
+
+import numpy as np
+from scipy.special import fdtrc
+
+from lvq_perception.arrays import Floats
+
+MOST_SURPRISE = 7.0
+"""Of one approach, so that a single strange object is not yet a drift."""
+_SPANS = (3, 5, 10, 20)
+_FALSE_ALARM = 0.002
+_LEAST_MEAN = 1.3
+"""With enough approaches any difference is significant. Below this one it does not matter."""
+
+
+def surprises(novelties: Floats, reference: Floats) -> Floats:
+    """Minus the logarithm of the share of the sorted reference that is as novel.
+
+    Without drift it follows an exponential distribution of mean one. Beyond the end of the
+    reference it goes on rising, at the rate of an exponential tail.
+    """
+    as_novel = len(reference) - np.searchsorted(reference, novelties)
+    tail = reference[-max(3, len(reference) // 4) :]
+    beyond = np.maximum(novelties - reference[-1], 0) / max(float(np.mean(tail - tail[0])), 0.05)
+    ranked = np.log((len(reference) + 1) / (as_novel + 1))
+    return np.asarray(np.minimum(ranked + beyond, MOST_SURPRISE))
+
+
+def has_drifted(novelties: Floats, reference: Floats, *, in_order: bool) -> bool:
+    """Fisher's test on all approaches and, if they are in order of time, on the last few."""
+    surprise = surprises(novelties, reference)
+    for span in (*(_SPANS if in_order else ()), len(surprise)):
+        mean = surprise[-span:].mean()
+        # The F distribution allows for the reference being a sample too.
+        rare = fdtrc(2 * span, 2 * len(reference), mean) < _FALSE_ALARM
+        if rare and _SPANS[0] <= span <= len(surprise) and mean > _LEAST_MEAN:
+            return True
+    return False

@@ -1,0 +1,17 @@
+"""Keep the libraries of one process from fighting over a robot's few cores."""
+
+import sys
+
+import cv2
+import scipy.linalg  # noqa: F401  Its own BLAS must be loaded to be limited.
+from threadpoolctl import threadpool_limits
+
+from lvq_perception.settings import Cores
+
+
+def share_cores(settings: Cores) -> None:
+    """Limit BLAS and OpenCV. The backbone has its own setting, and numba runs on one thread."""
+    threadpool_limits(settings.math_threads)
+    cv2.setNumThreads(settings.math_threads)
+    # A frame gives up the interpreter dozens of times, and must get it back from a lesson quickly.
+    sys.setswitchinterval(0.0002)

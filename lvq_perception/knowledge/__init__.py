@@ -1,0 +1,1 @@
+"""From a profile on disk to a learner in memory, and back."""

@@ -1,0 +1,169 @@
+"""An LVQ that learns an approach at a time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from lvq_perception.arrays import Floats, State
+from lvq_perception.learning.class_distances import ClassDistances
+from lvq_perception.learning.metric import relevance_factor
+from lvq_perception.learning.prediction import Predictions, no_predictions, relative_similarity
+from lvq_perception.learning.prototypes import Prototypes
+from lvq_perception.learning.scatter import Scatter
+
+MOST_WEIGHT = 50
+"""An approach counts as at most so many frames, however long the robot stared."""
+REFRESH_SHARE, REFRESH_FRAMES = 0.05, 256
+"""The metric is renewed for a new class, and after this share or number of further frames."""
+_BATCH = 256
+
+
+@dataclass(frozen=True)
+class _Statistics:
+    """All that the metric is made from."""
+
+    scatter: Scatter
+    means: dict[int, Floats]
+    weight: float
+
+
+class ApproachLVQ:
+    """Prototypes from approaches, under a relevance matrix from the within-class scatter.
+
+    The prototypes of a `frozen` model compete with this one's own, in a metric that starts as the
+    frozen model's and adapts to every lesson. The frozen model itself is never changed.
+
+    >>> lvq = ApproachLVQ(dimension=2)
+    >>> lvq.learn(np.array([[0.0, 0.0], [0.1, 0.0]]), label=0)
+    >>> lvq.learn(np.array([[0.0, 1.0], [0.1, 1.0]]), label=1)
+    >>> lvq.predict(np.array([[0.3, 0.9]])).labels.tolist()
+    [1]
+    """
+
+    def __init__(
+        self, dimension: int, max_prototypes: int = 32, frozen: "ApproachLVQ | None" = None
+    ) -> None:
+        self.max_prototypes = max_prototypes
+        self._own: dict[int, Prototypes] = {}
+        self._frozen = {} if frozen is None else frozen._own
+        self._all = dict(self._frozen)
+        self._scatter: Scatter = Scatter.empty(dimension) if frozen is None else frozen._scatter
+        self._means = {label: each.centre for label, each in self._all.items()}
+        self._weight = float(sum(each.weights.sum() for each in self._all.values()))
+        self._distances: ClassDistances | None = None
+        self._moved: set[int] = set()
+        self.refresh()
+
+    @classmethod
+    def fit(
+        cls, approaches: Iterable[tuple[Floats, int]], dimension: int, max_prototypes: int = 32
+    ) -> "ApproachLVQ":
+        """A model of (frames, label) pairs, with its metric up to date: an offline model."""
+        model = cls(dimension, max_prototypes)
+        for frames, label in approaches:
+            model.learn(frames, label)
+        model.refresh()
+        return model
+
+    @property
+    def prototype_count(self) -> int:
+        """With the frozen ones."""
+        return sum(len(each.means) for each in self._all.values())
+
+    def learn(self, frames: Floats, label: int) -> None:
+        """Learn the (n, d) frames of one approach."""
+        frames, label = np.asarray(frames, dtype=np.float64), int(label)
+        weight = min(len(frames), MOST_WEIGHT)
+        mean = frames.mean(axis=0)
+        deviations = (frames - mean) * np.sqrt(weight / len(frames))
+        deviations = deviations[: len(frames) if len(frames) > 1 else 0]
+        if known := self._all.get(label):  # Chan's update for the union of two samples
+            before = known.weights.sum()
+            shift = (mean - self._means[label]) * np.sqrt(weight * before / (weight + before))
+            deviations = np.vstack([deviations, shift])
+        self._scatter = self._scatter.plus(deviations)
+        self._weight += weight
+        grown = Prototypes.of_approach(frames, weight).joined(self._own.get(label))
+        self._set(label, grown.capped(self.max_prototypes))
+        due = min(REFRESH_SHARE * self._settled.weight, REFRESH_FRAMES)
+        if known is None or self._weight - self._settled.weight >= due:
+            self.refresh()
+
+    def refresh(self) -> None:
+        """Let the metric take in all lessons so far. It is worked out when it is next needed."""
+        self._settled = _Statistics(self._scatter, dict(self._means), self._weight)
+        self._distances = None
+
+    def predict(self, frames: Floats) -> Predictions:
+        """Answer for (n, d) frames."""
+        frames = np.asarray(frames, dtype=np.float64)
+        if not self._all or not len(frames):
+            return no_predictions(len(frames))
+        labels = sorted(self._all)
+        distances = self._prepared(labels)
+        batches = [distances(frames[i : i + _BATCH]) for i in range(0, len(frames), _BATCH)]
+        to_class, nearest = (np.concatenate(part) for part in zip(*batches, strict=True))
+        rows = to_class.argmin(axis=1)
+        near = to_class.min(axis=1)
+        np.put_along_axis(to_class, rows[:, None], np.inf, axis=1)
+        certainty = relative_similarity(near, to_class.min(axis=1))
+        winners = np.array(labels)[rows]
+        slots = nearest[np.arange(len(rows)), rows]
+        pairs = list(zip(winners.tolist(), slots.tolist(), strict=True))
+        offsets = frames - np.array([self._all[label].means[slot] for label, slot in pairs])
+        plain = np.einsum("ij,ij->i", offsets, offsets)
+        novelty = np.sqrt(plain * near * (1 - certainty) / (1 + certainty))
+        online = [
+            label in self._own and slot < len(self._own[label].means) for label, slot in pairs
+        ]
+        return Predictions(winners, certainty, novelty, np.array(online))
+
+    def state(self) -> State:
+        """What was learnt, without the frozen model."""
+        own = [(label, each) for label, each in sorted(self._own.items())]
+        none = self._scatter.recent[:0]
+        settled = self._settled
+        return {
+            "labels": np.array(
+                [label for label, each in own for _ in each.weights], dtype=np.int64
+            ),
+            "prototypes": np.concatenate([none, *(each.means for _, each in own)]),
+            "weights": np.array([weight for _, each in own for weight in each.weights]),
+            "weight": np.array([self._weight, settled.weight]),
+            "settled_labels": np.array(list(settled.means), dtype=np.int64),
+            "settled_means": np.vstack([none, *settled.means.values()]),
+            **self._scatter.state("scatter_"),
+            **settled.scatter.state("settled_"),
+        }
+
+    def restore(self, state: State) -> None:
+        """Go on from a `state`, in a model that has learnt nothing itself."""
+        for label in np.unique(state["labels"]).tolist():
+            rows = state["labels"] == label
+            self._set(label, Prototypes(state["prototypes"][rows], state["weights"][rows]))
+        self._scatter = Scatter.from_state(state, "scatter_")
+        self._weight, settled_weight = state["weight"].tolist()
+        means = dict(zip(state["settled_labels"].tolist(), state["settled_means"], strict=True))
+        self._settled = _Statistics(Scatter.from_state(state, "settled_"), means, settled_weight)
+        self._distances = None
+
+    def _set(self, label: int, own: Prototypes) -> None:
+        self._own[label] = own
+        self._all[label] = own.joined(self._frozen.get(label))
+        self._means[label] = self._all[label].centre
+        self._moved.add(label)
+
+    def _prepared(self, labels: list[int]) -> ClassDistances:
+        if self._distances is None:
+            settled = self._settled
+            means = np.array([settled.means[label] for label in sorted(settled.means)])
+            omega, scatter = relevance_factor(settled.scatter, means)
+            width = max(len(each.means) for each in self._all.values())
+            noise = scatter / settled.weight
+            self._distances = ClassDistances(omega, means.mean(axis=0), noise, len(labels), width)
+            self._moved = set(labels)
+        for label in self._moved:
+            self._distances.place(labels.index(label), self._all[label])
+        self._moved = set()
+        return self._distances

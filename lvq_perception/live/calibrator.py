@@ -1,0 +1,71 @@
+"""Calibration in a process of its own, at the lowest priority, so that frames never wait for it."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from lvq_perception.competence.calibration import Calibration
+from lvq_perception.competence.holdout import joined, parted
+from lvq_perception.errors import LvqError
+from lvq_perception.knowledge.recall import Recall
+from lvq_perception.learning.prediction import Predictions
+from lvq_perception.storage.files import pack, unpack
+from lvq_perception.storage.history import History
+from lvq_perception.storage.profile import Profile
+
+
+class Calibrator:
+    """One run. It only reads the profile, and hands its result over through a pipe."""
+
+    def __init__(self, folder: Path) -> None:
+        self._process = subprocess.Popen(
+            [sys.executable, "-m", __name__, str(folder.absolute())],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
+            start_new_session=True,  # Ctrl-C is for the node, which then calls `cancel`.
+        )
+        os.setpriority(os.PRIO_PROCESS, self._process.pid, 19)
+        reader = ThreadPoolExecutor(1, "calibrator")
+        self._output: Future[tuple[bytes, bytes]] = reader.submit(self._process.communicate)
+        reader.shutdown(wait=False)
+
+    @property
+    def done(self) -> bool:
+        """Whether `result` is ready."""
+        return self._output.done()
+
+    def result(self) -> tuple[Calibration, int, dict[int, Predictions]]:
+        """The calibration, how many entries it rests on, and the held-out answers by entry."""
+        output, errors = self._output.result()
+        if status := self._process.returncode:
+            lines = errors.decode(errors="replace").strip().splitlines()
+            raise LvqError(f"calibration failed: {lines[-1] if lines else f'status {status}'}")
+        state = unpack(output)
+        held = dict(zip(state["held"].tolist(), parted(state), strict=True))
+        return Calibration.from_state(state), int(state["entries"]), held
+
+    def cancel(self) -> None:
+        """End the run."""
+        self._process.kill()
+        self._output.result()
+
+
+def _main(folder: str) -> None:
+    try:
+        profile = Profile(Path(folder), writable=False, check=False)
+        history = History(profile.journal.entries())
+        calibration, held = Recall(profile, history).calibrate()
+    except LvqError as error:
+        sys.exit(str(error))
+    numbers = {"held": np.array(list(held)), "entries": np.array(history.last)}
+    sys.stdout.buffer.write(pack(calibration.state() | joined(list(held.values())) | numbers))
+
+
+if __name__ == "__main__":
+    _main(sys.argv[1])

@@ -1,0 +1,323 @@
+"""The one object that joins vision, learning, competence and storage."""
+
+import logging
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lvq_perception.arrays import Floats, Pixels
+from lvq_perception.competence.calibration import Calibration
+from lvq_perception.competence.estimate import UNCALIBRATED, Estimate, estimate
+from lvq_perception.competence.holdout import MOST_FRAMES, spread
+from lvq_perception.errors import LvqError
+from lvq_perception.knowledge.memory import Memory
+from lvq_perception.knowledge.space import (
+    check_source,
+    checked_vectors,
+    extractor_for,
+    header_for,
+    with_backbone,
+)
+from lvq_perception.knowledge.writing import correction, fit_offline, write_lessons
+from lvq_perception.learning.prediction import Predictions
+from lvq_perception.progress import Progress, silent
+from lvq_perception.settings import Recipe, Runtime, unknown_setting
+from lvq_perception.storage.files import StorageError
+from lvq_perception.storage.history import CHECK, FORGET, ONLINE, RENAME, UNDO, History
+from lvq_perception.storage.journal import Lesson
+from lvq_perception.storage.profile import Header, Profile
+from lvq_perception.vision.crop import Box
+from lvq_perception.vision.extractor import Extractor, Sighting
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Result:
+    """The answer for one frame."""
+
+    label: str | None = None
+    """The best guess, even when novel. None: no object, or nothing learnt yet."""
+    certainty: float = 0.0
+    novel: bool = False
+    source: str | None = None
+    """`offline` or `online`: the model whose prototype won."""
+    box: Box | None = None
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """Proof that a lesson or a correction is on disk."""
+
+    label: str
+    frames: int
+    entry: int
+    """Its number in the journal."""
+    repeated: bool = False
+    """It was there already, and nothing changed."""
+
+
+class Recognizer:
+    """A profile that names objects, learns from labels and estimates its own accuracy.
+
+    A frame is a BGR image of shape (height, width, 3), or a ready vector. The profile is made if
+    it is not there, with the settings of `Recipe`; those of `Runtime` apply to each run. The
+    backbone is loaded when the first image comes, or at once if `images` is true. Other threads
+    may classify while one teaches.
+    """
+
+    def __init__(
+        self,
+        profile: str | Path,
+        *,
+        writable: bool = True,
+        images: bool = False,
+        progress: Progress = silent,
+        **settings: Any,
+    ) -> None:
+        folder, self._progress = Path(profile).expanduser(), progress
+        self._runtime, self._header = _read_settings(folder, settings)
+        self._extractor: Extractor | None = None
+        if images:  # Before the profile is made, so that it never names a backbone that failed.
+            self._header = with_backbone(self._header)
+            self._extractor = extractor_for(self._header, self._runtime)
+        if writable and not Profile.exists(folder):
+            with Profile.create(folder, self._header):
+                pass
+        self.profile = Profile(folder, writable=writable)
+        self._writing = threading.RLock()
+        try:
+            if writable and self._header.backbone_identity != self.profile.header.backbone_identity:
+                self.profile.set_header(self._header)
+            self.memory = Memory(self.profile, progress)
+            self.calibration, self.calibrated_at = _load_calibration(self.profile)
+        except BaseException:
+            self.profile.close()
+            raise
+
+    @classmethod
+    def train(
+        cls,
+        profile: str | Path,
+        lessons: Iterable[Lesson],
+        *,
+        progress: Progress = silent,
+        **settings: Any,
+    ) -> "Recognizer":
+        """Make a new profile with an offline model of the lessons, calibrated if they suffice."""
+        folder = Path(profile).expanduser()
+        Profile.require_room(folder)
+        with Profile.create(folder, _read_settings(folder, settings)[1]) as staged:
+            fit_offline(staged, lessons, progress)
+        recognizer = cls(folder, progress=progress, **settings)
+        if not recognizer.memory.recall.lacking():
+            recognizer.calibrate()
+        return recognizer
+
+    @property
+    def labels(self) -> list[str]:
+        """Of all classes, in the order in which they were first taught."""
+        return [taught.label for taught in self.memory.history.classes]
+
+    @property
+    def dimension(self) -> int:
+        """Of the vectors that it takes. Zero while nothing is learnt, and any will do."""
+        return self.profile.header.dimension if self.memory.history.class_of else 0
+
+    @property
+    def extractor(self) -> Extractor:
+        """The profile's backbone and crop."""
+        if self._extractor is None:
+            header = self._header if self._header.backbone_identity else self.profile.header
+            self._extractor = extractor_for(header, self._runtime)
+            if self.profile.writable and not header.backbone_identity:
+                self.profile.set_header(with_backbone(header))
+        return self._extractor
+
+    def warm_up(self) -> None:
+        """Do now what the first frame or label would otherwise wait for."""
+        self.memory.recall.learners.warm_up()
+        self.classify_vectors(np.ones((1, self.dimension or 1)))
+
+    def expect_vectors(self, backbone: str, identity: str, crop: str) -> None:
+        """Fail unless vectors from this backbone and crop suit the profile.
+
+        A profile without frames records them. One made from bare vectors has nothing to compare.
+        """
+        header = self.profile.header
+        if not header.backbone_identity and not header.dimension:
+            recipe = replace(header.recipe, backbone=backbone, crop=crop)
+            self.profile.set_header(replace(header, recipe=recipe, backbone_identity=identity))
+        elif header.backbone_identity:
+            check_source(header, backbone, identity, crop)
+
+    def classify(self, frame: ArrayLike) -> Result:
+        """Name the object in one frame."""
+        if not _is_image(frame):
+            return self.classify_vectors([frame])[0]
+        if (sighting := self.extractor.extract(_checked_image(frame))) is None:
+            return Result()
+        return replace(self.classify_vectors([sighting.vector])[0], box=sighting.box)
+
+    def classify_vectors(self, vectors: Any) -> list[Result]:
+        """Name each of (n, d) ready vectors."""
+        answers, labels, threshold = self.memory.predict(vectors)
+        columns = labels, answers.certainty.tolist(), answers.novelty.tolist(), answers.online
+        return [
+            Result(
+                label,
+                round(certainty, 6),
+                novelty > threshold,
+                label and ("online" if online else "offline"),
+            )
+            for label, certainty, novelty, online in zip(*columns, strict=True)
+        ]
+
+    def lesson(self, label: str, frames: Iterable[ArrayLike]) -> Lesson:
+        """The lesson of one approach. Images in which the crop finds no object are left out."""
+        vectors, sightings = self._look(frames)
+        if not vectors:
+            raise LvqError(f"no frame shows an object, so {label!r} was not learnt")
+        pictures = [each.picture() for each in sightings]
+        return Lesson(
+            label, checked_vectors(vectors), pictures if len(pictures) == len(vectors) else ()
+        )
+
+    def teach(self, label: str, frames: Iterable[ArrayLike]) -> Receipt:
+        """Learn the frames of one approach. It returns once they are on disk."""
+        return self.teach_all([self.lesson(label, frames)])[0]
+
+    def teach_all(self, lessons: Iterable[Lesson], kind: str = ONLINE) -> list[Receipt]:
+        """Learn lessons in order. All of them reach the disk, or none."""
+        with self._writing:
+            history = self.memory.history
+            holders, new = write_lessons(self.profile, history, lessons, kind)
+            fresh = {entry.number for entry, _ in new}
+            self.memory.add([e for e, _ in new], [each.vectors for _, each in new], self._progress)
+            receipts = []
+            for entry in holders:
+                label = history.label_of(entry)
+                receipts.append(
+                    Receipt(label, entry.frames, entry.number, entry.number not in fresh)
+                )
+                fresh.discard(entry.number)
+            return receipts
+
+    def undo(self) -> Receipt:
+        """Take back the last lesson, forget or rename, as if it had never been given."""
+        return self.correct(UNDO)
+
+    def forget(self, label: str) -> Receipt:
+        """Take back every lesson with this label. What the offline model knows of it stays."""
+        return self.correct(FORGET, label)
+
+    def rename(self, label: str, new_label: str) -> Receipt:
+        """Give a class another label. If that one is in use, the two classes become one."""
+        return self.correct(RENAME, label, new_label)
+
+    def correct(
+        self, kind: str, label: str = "", new_label: str = "", request: str = ""
+    ) -> Receipt:
+        """An undo, a forget or a rename. The same `request` is carried out only once."""
+        with self._writing:
+            self.profile.require_writable()
+            before = self.memory.history
+            if done := next((e for e in before.entries if request and e.request == request), None):
+                return Receipt(done.new_label or done.label, 0, done.number, repeated=True)
+            entry = correction(before, kind, label, new_label, request)
+            after = History([*before.entries, entry])
+            # Relearning may find the journal damaged, and then nothing must be added to it.
+            self.memory.relearn(after, lambda: self.profile.journal.append([(entry, None)]))
+            changed = before.class_of.keys() ^ after.class_of.keys()
+            frames = sum(before.entries[number - 1].frames for number in changed)
+            return Receipt(entry.new_label or entry.label, frames, entry.number)
+
+    def calibrate(self, checks: Iterable[Lesson] = ()) -> Calibration:
+        """Fit the accuracy estimator on the journal. Checks join it, but are not learnt."""
+        with self._writing:
+            self.teach_all(checks, CHECK)
+            calibration, _ = self.memory.recall.calibrate(self._progress)
+            self.adopt(calibration, self.memory.history.last)
+            return calibration
+
+    def adopt(self, calibration: Calibration, entries: int) -> None:
+        """Use, and store, a calibration that was made from the journal's first so many entries."""
+        self.calibration, self.calibrated_at = calibration, entries
+        self.profile.save("calibration", calibration.state() | {"entries": np.array(entries)})
+
+    def estimate(self, approaches: Iterable[Iterable[ArrayLike]]) -> Estimate:
+        """How accurate the answers for these unlabelled approaches are."""
+        seen = (self._look(frames)[0] for frames in approaches)
+        return self.estimate_from([self.answer(vectors) for vectors in seen if vectors])
+
+    def answer(self, vectors: Sequence[Floats] | Floats) -> Predictions:
+        """What the estimator needs to know of one approach."""
+        return self.memory.predict([vectors[i] for i in spread(len(vectors), MOST_FRAMES)])[0]
+
+    def estimate_from(self, answers: Sequence[Predictions], *, in_order: bool = False) -> Estimate:
+        """The estimate for approaches that have been answered already."""
+        if lacks := self.memory.lacking():
+            return Estimate(UNCALIBRATED, f"it needs {lacks}", approaches=len(answers))
+        if self.calibration is None:
+            reason = "enough is taught, but the calibration has yet to run"
+            return Estimate(UNCALIBRATED, reason, approaches=len(answers))
+        return estimate(self.calibration, answers, in_order=in_order)
+
+    def close(self) -> None:
+        """Save the snapshot, and let the next writer in."""
+        with self._writing:
+            self.memory.save()
+            self.profile.close()
+
+    def __enter__(self) -> "Recognizer":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _look(self, frames: Iterable[ArrayLike]) -> tuple[list[Any], list[Sighting]]:
+        vectors: list[Any] = []
+        sightings = []
+        for frame in frames:
+            if not _is_image(frame):
+                vectors.append(frame)
+            elif sighting := self.extractor.extract(_checked_image(frame)):
+                vectors.append(sighting.vector)
+                sightings.append(sighting)
+        return vectors, sightings
+
+
+def _read_settings(folder: Path, settings: dict[str, Any]) -> tuple[Runtime, Header]:
+    known = [*Recipe.declared(), *Runtime.declared()]
+    for name in settings.keys() - known:
+        raise LvqError(unknown_setting(name, known))
+    return Runtime.pick(settings), header_for(folder, settings)
+
+
+def _load_calibration(profile: Profile) -> tuple[Calibration | None, int]:
+    try:
+        state = profile.load("calibration")
+        return (
+            (None, 0) if state is None else (Calibration.from_state(state), int(state["entries"]))
+        )
+    except (StorageError, KeyError, TypeError) as error:
+        log.warning("the calibration is damaged (%s), so it has to be made again", error)
+        return None, 0
+
+
+def _is_image(frame: ArrayLike) -> bool:
+    return isinstance(frame, np.ndarray) and frame.ndim > 1
+
+
+def _checked_image(frame: Any) -> Pixels:
+    if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3 or not frame.size:
+        raise LvqError(
+            f"a frame is {frame.dtype} of shape {frame.shape}; give a uint8 BGR image of shape "
+            "(height, width, 3), or a vector"
+        )
+    return np.asarray(frame)

@@ -1,0 +1,122 @@
+"""A node's one input: the subscription that matches its publisher, and that input's health."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from numpy.typing import NDArray
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import CompressedImage, Image
+
+from lvq_perception.errors import LvqError
+from lvq_perception.live.inbox import Arrival
+from lvq_perception.live.pump import Pump
+from lvq_perception.ros.diagnostics import status
+from lvq_perception.ros.messages import DEEP, seconds, vector_of
+from lvq_perception.settings import Camera
+from lvq_perception.vision.decoding import decode_compressed, decode_raw
+
+_PATIENCE = 3.0
+"""Seconds without frames until the diagnostics ask why."""
+_RELIABLE, _BEST_EFFORT = ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT
+
+
+def decode(message: Image | CompressedImage) -> NDArray[Any]:
+    """The pixels of a camera's message."""
+    if isinstance(message, Image):
+        size = message.width, message.height, message.step
+        return decode_raw(message.encoding, *size, bool(message.is_bigendian), message.data)
+    if "compressedDepth" in message.format:
+        raise LvqError("this is a depth image; use the camera's colour topic")
+    return decode_compressed(message.data)
+
+
+class CameraInput:
+    """Hands each message over undecoded, so that a frame that is dropped costs nothing.
+
+    Reliable delivery gets large frames through where best effort loses them, but cannot hear a
+    best-effort camera. So by default it is used unless a publisher offers less.
+    """
+
+    def __init__(
+        self,
+        node: Node,
+        settings: Camera,
+        put: Callable[[Arrival], None],
+        read_vector: Callable[[Image], NDArray[Any] | None] = vector_of,
+    ) -> None:
+        self._node, self._settings, self._put = node, settings, put
+        is_vector = settings.input == "features"
+        self._decode: Callable[[Any], NDArray[Any] | None] = read_vector if is_vector else decode
+        self.topic = node.resolve_topic_name("features" if is_vector else "image")
+        if settings.input == "compressed" and not self.topic.endswith("/compressed"):
+            self.topic += "/compressed"
+        self._publishers: list[Any] = []
+        self._subscribe(_BEST_EFFORT if settings.reliability == "best_effort" else _RELIABLE)
+        self._timer = node.create_timer(
+            0.5, self._match, clock=Clock(clock_type=ClockType.STEADY_TIME)
+        )
+
+    def status(self, pump: Pump, **more: Any) -> DiagnosticStatus:
+        """Rates, latency and drops, and the likely cause if frames are missing or bad."""
+        traffic, now = pump.traffic, time.monotonic()
+        level, message = DiagnosticStatus.OK, f"listening on {self.topic}"
+        if now - traffic.last_rejected < _PATIENCE:
+            blind = now - traffic.last_processed > _PATIENCE
+            level = DiagnosticStatus.ERROR if blind else DiagnosticStatus.WARN
+            message = f"bad frames on {self.topic}: {traffic.rejection}"
+        elif now - max(traffic.last_received, traffic.started) > _PATIENCE:
+            level, message = DiagnosticStatus.WARN, f"no frames on {self.topic}: {self._why()}"
+        values = {
+            "topic": self.topic,
+            "reliability": self._reliability.name.lower(),
+            **traffic.figures(),
+            "frames_dropped": pump.inbox.dropped + traffic.rejected,
+            "last_rejection": traffic.rejection or None,
+        }
+        return status(self._node, "frames", level, message, values | more)
+
+    def close(self) -> None:
+        """Stop listening."""
+        self._node.destroy_timer(self._timer)
+        self._node.destroy_subscription(self._subscription)
+
+    def _subscribe(self, reliability: ReliabilityPolicy) -> None:
+        kind = CompressedImage if self._settings.input == "compressed" else Image
+        depth = DEEP if self._settings.queues else 5
+        qos = QoSProfile(depth=depth, reliability=reliability)
+        self._subscription = self._node.create_subscription(kind, self.topic, self._take, qos)
+        self._reliability, self._type = reliability, f"sensor_msgs/msg/{kind.__name__}"
+
+    def _take(self, message: Image | CompressedImage) -> None:
+        header, work = message.header, partial(self._decode, message)
+        self._put(Arrival(seconds(header), header.frame_id, work, len(message.data), header))
+
+    def _match(self) -> None:
+        self._publishers = self._node.get_publishers_info_by_topic(self.topic)
+        if self._settings.reliability == "auto" and self._publishers:
+            wanted = _BEST_EFFORT if self._offered_best_effort() else _RELIABLE
+            if wanted != self._reliability:
+                self._node.destroy_subscription(self._subscription)
+                self._subscribe(wanted)
+
+    def _offered_best_effort(self) -> bool:
+        return any(each.qos_profile.reliability == _BEST_EFFORT for each in self._publishers)
+
+    def _why(self) -> str:
+        if not self._publishers:
+            return "no publisher; start the camera, or check the remapping and ROS_DOMAIN_ID"
+        if all(each.topic_type != self._type for each in self._publishers):
+            return f"it carries {self._publishers[0].topic_type}; check the parameter `input`"
+        if not self._offered_best_effort():
+            return "its publisher is silent"
+        if self._reliability == _RELIABLE:
+            return "the camera publishes best-effort; set `reliability` to auto"
+        return (
+            "its publisher is silent, or large best-effort frames get lost; "
+            "start the camera with the Fast DDS profile config/large_frames.xml"
+        )

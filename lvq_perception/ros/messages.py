@@ -1,0 +1,65 @@
+"""Between ROS messages and arrays or JSON."""
+
+import array
+import json
+from typing import Any
+
+import numpy as np
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Header, String
+
+from lvq_perception.arrays import Floats, Pixels
+from lvq_perception.errors import LvqError
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+DEEP = 1000
+"""The queue depth of topics on which nothing may be lost."""
+
+
+def json_message(value: Any) -> String:
+    """Strict JSON in a String."""
+    return String(data=json.dumps(value, allow_nan=False))
+
+
+def seconds(header: Header) -> float:
+    """The stamp as one number."""
+    return float(header.stamp.sec + header.stamp.nanosec / 1e9)
+
+
+def image_message(pixels: Pixels, header: Header) -> Image:
+    """A `bgr8` image."""
+    height, width = pixels.shape[:2]
+    message = Image(header=header, height=height, width=width, encoding="bgr8", step=3 * width)
+    message.data = _buffer(pixels.tobytes())
+    return message
+
+
+def jpeg_message(jpeg: bytes, header: Header) -> CompressedImage:
+    """A compressed image."""
+    return CompressedImage(header=header, format="jpeg", data=_buffer(jpeg))
+
+
+def vector_message(vector: Floats, header: Header) -> Image:
+    """A `32FC1` image of one row. An empty row means that the frame shows no object."""
+    data = _buffer(np.asarray(vector, dtype="<f4").tobytes())
+    return Image(
+        header=header, height=1, width=len(vector), encoding="32FC1", step=len(data), data=data
+    )
+
+
+def vector_of(message: Image) -> Floats:
+    """The row of a `vector_message`."""
+    if message.encoding != "32FC1" or message.height != 1:
+        raise LvqError(
+            f"`features` carries a {message.width}×{message.height} {message.encoding} image; "
+            "send one row of 32FC1, or set `input` to raw for a camera"
+        )
+    if len(message.data) < 4 * message.width:
+        raise LvqError(f"a vector of {message.width} values has only {len(message.data)} bytes")
+    return np.frombuffer(message.data, ">f4" if message.is_bigendian else "<f4", message.width)
+
+
+def _buffer(data: bytes) -> "array.array[int]":
+    """rclpy takes an `array.array` as it is, and checks anything else byte by byte."""
+    return array.array("B", data)

@@ -1,0 +1,216 @@
+"""Every setting, declared once. ROS parameters, CLI flags and the docs' tables come from here."""
+
+import difflib
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, TypeVar
+
+from lvq_perception.errors import LvqError
+
+S = TypeVar("S", bound="Settings")
+_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What is known about one setting."""
+
+    default: Any
+    help: str
+    choices: tuple[str, ...] = ()
+    range: tuple[float, float] | None = None
+    live: bool = False
+    """Whether a node takes a new value while it runs."""
+
+    def read(self, name: str, value: Any) -> Any:
+        """The value as its writer meant it: `1` for a float, `no` for a switch, `7` for text."""
+        kind = type(self.default)
+        text = str(value).strip()
+        if kind is bool:
+            if text.lower() not in _TRUTH:
+                raise LvqError(f"{name} must be true or false, not {value!r}")
+            return _TRUTH[text.lower()]
+        if self.choices:
+            if text.lower() not in self.choices:
+                raise LvqError(f"{name} must be one of {', '.join(self.choices)}, not {value!r}")
+            return text.lower()
+        if self.range is None:
+            return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        try:
+            number = float(text)
+        except ValueError:
+            number = math.nan
+        low, high = self.range
+        if not low <= number <= high or (kind is int and not number.is_integer()):
+            what = "a whole number" if kind is int else "a number"
+            raise LvqError(f"{name} must be {what} from {low:g} to {high:g}, not {value!r}")
+        return kind(number)
+
+
+def _setting(default: Any, help: str, **more: Any) -> Any:
+    return field(default=default, metadata={"setting": Setting(default, help, **more)})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A group of settings. Each value is checked when the group is made."""
+
+    def __post_init__(self) -> None:
+        for name, setting in self.declared().items():
+            object.__setattr__(self, name, setting.read(name, getattr(self, name)))
+
+    @classmethod
+    def declared(cls) -> dict[str, Setting]:
+        """The settings of this group, by name."""
+        return {each.name: each.metadata["setting"] for each in fields(cls)}
+
+    @classmethod
+    def chosen(cls, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of the values that belong to this group and are not None or empty."""
+        return {name: values[name] for name in cls.declared() if values.get(name) not in (None, "")}
+
+    @classmethod
+    def pick(cls: type[S], values: Mapping[str, Any]) -> S:
+        """The group, with defaults for whatever the values leave open."""
+        return cls(**cls.chosen(values))
+
+
+def unknown_setting(name: str, known: list[str]) -> str:
+    """The complaint about a misspelt name."""
+    close = difflib.get_close_matches(name, known, n=1)
+    cure = f"did you mean {close[0]!r}?" if close else f"there are: {', '.join(sorted(known))}"
+    return f"there is no setting {name!r}; {cure}"
+
+
+@dataclass(frozen=True)
+class Sight(Settings):
+    """How a frame becomes a vector."""
+
+    backbone: str = _setting(
+        "", "A name from `lvq models`, `fast`, `accurate`, or the path of an .onnx file."
+    )
+    crop: str = _setting("full", "`full`, `centre`, `foreground`, or a box `x,y,width,height`.")
+
+
+@dataclass(frozen=True)
+class Recipe(Sight):
+    """Fixed when a profile is made, and taken from the profile from then on."""
+
+    transform: str = _setting(
+        "auto",
+        "What is done to vectors; `auto` takes square roots of histograms, and of a backbone's "
+        "non-negative outputs.",
+        choices=("auto", "none", "sqrt"),
+    )
+    mode: str = _setting(
+        "approach",
+        "Learn approach by approach, or by the published rules.",
+        choices=("approach", "paper"),
+    )
+    drift_correction: bool = _setting(True, "Adapt the offline model's certainty to new objects.")
+    max_prototypes: int = _setting(
+        32, "Most prototypes of one class in each model, in mode `approach`.", range=(2, 256)
+    )
+    estimator: str = _setting(
+        "extended",
+        "Estimate accuracy from extended distograms, or from the published ones.",
+        choices=("extended", "paper"),
+    )
+
+
+@dataclass(frozen=True)
+class Runtime(Settings):
+    """How the backbone is run on this machine."""
+
+    device: str = _setting("cpu", "ONNX Runtime's provider.", choices=("cpu", "cuda", "tensorrt"))
+    threads: int = _setting(1, "Threads for the backbone.", range=(1, 256))
+    weights: str = _setting("", "A folder with the backbone's weights, in place of the model hub.")
+
+
+@dataclass(frozen=True)
+class Cores(Settings):
+    """What the whole process may use beside the backbone."""
+
+    math_threads: int = _setting(1, "Threads for BLAS and OpenCV.", range=(1, 256))
+
+
+@dataclass(frozen=True)
+class Streaming(Settings):
+    """How a stream of frames is cut up, remembered and asked about."""
+
+    approach_gap: float = _setting(
+        1.0, "Seconds between stamps that begin a new approach.", range=(0.01, 3600), live=True
+    )
+    window: int = _setting(
+        60, "Recent approaches that the estimate covers.", range=(5, 1000), live=True
+    )
+    stale_after: float = _setting(
+        30.0, "Seconds without frames until the estimate is stale.", range=(0.5, 86400), live=True
+    )
+    query_interval: float = _setting(
+        10.0, "Least seconds between two queries.", range=(0, 86400), live=True
+    )
+    learning: bool = _setting(True, "False refuses all labels and commands.")
+
+
+@dataclass(frozen=True)
+class Camera(Settings):
+    """How a node takes in frames."""
+
+    input: str = _setting(
+        "raw", "The kind of input to listen to.", choices=("raw", "compressed", "features")
+    )
+    reliability: str = _setting(
+        "auto",
+        "QoS of the input; `auto` matches the camera.",
+        choices=("auto", "reliable", "best_effort"),
+    )
+    lossless: bool = _setting(False, "Queue frames instead of letting the newest win. For replay.")
+
+    @property
+    def queues(self) -> bool:
+        """Whether frames wait their turn. Ready vectors always do, as they cost next to nothing."""
+        return self.lossless or self.input == "features"
+
+
+@dataclass(frozen=True)
+class Startup(Settings):
+    """How the recognizer node starts."""
+
+    profile: str = _setting(
+        "",
+        "The profile's folder, or `temporary`. By default one for each namespace, "
+        "under `$ROS_HOME/lvq_perception`.",
+    )
+    autostart: bool = _setting(True, "Configure and activate without a lifecycle manager.")
+
+
+@dataclass(frozen=True)
+class Supervision(Settings):
+    """What the supervisor asks of the robot."""
+
+    target_accuracy: float = _setting(
+        0.8, "The accuracy that the task needs.", range=(0, 1), live=True
+    )
+    hysteresis: float = _setting(
+        0.01,
+        "How far above the target the lower bound must climb to win back autonomy.",
+        range=(0, 0.5),
+        live=True,
+    )
+    person_accuracy: float = _setting(
+        0.98, "How often the person is right.", range=(0, 1), live=True
+    )
+    max_person_share: float = _setting(
+        0.5, "The most cases that the person takes when sharing.", range=(0, 1), live=True
+    )
+    min_trend: float = _setting(
+        0.03,
+        "The gain from twice the labels that still counts as improving.",
+        range=(0, 1),
+        live=True,
+    )
+    timeout: float = _setting(
+        3.0, "Seconds of the recognizer's silence until `delegate`.", range=(1.5, 3600), live=True
+    )
