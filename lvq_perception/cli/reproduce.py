@@ -65,10 +65,11 @@ def _each(
 
 def _ool(args: argparse.Namespace) -> list[Row]:
     from lvq_perception.evaluation.papers.ool_protocol import FULL_RUNS, QUICK_RUNS, reproduce_ool
-    from lvq_perception.evaluation.papers.ool_tables import EXPERIMENTS
+    from lvq_perception.evaluation.papers.ool_tables import EXPERIMENTS, PUBLISHED
 
     runs = QUICK_RUNS if args.quick else FULL_RUNS
-    rows = _each(EXPERIMENTS, args.only, lambda name: reproduce_ool(name, runs, progress))
+    only = args.only or list(PUBLISHED)
+    rows = _each(EXPERIMENTS, only, lambda name: reproduce_ool(name, runs, progress))
     if args.plots:
         from lvq_perception.evaluation.papers.plots import plot_checkerboard
 

@@ -1,4 +1,4 @@
-"""Batch GMLVQ beside sklvq, an independent implementation (van Veen, Biehl and de Vries)."""
+"""Batch GMLVQ beside sklvq, an independent implementation by Rick van Veen."""
 
 import time
 from typing import Any

@@ -112,3 +112,8 @@ EXPERIMENTS = {
         (0.4135, 286.64, 0.9003, 0.6674, 0.7805),
     ),
 }
+PUBLISHED = tuple(EXPERIMENTS)
+# Table II weighs the known data of C as a quarter, which fits this reading and not the text's.
+EXPERIMENTS["checkerboard-c-one-row"] = EXPERIMENTS["checkerboard-c"]._replace(
+    data=partial(checkerboard, "b")
+)
