@@ -23,7 +23,7 @@ class Remote:
     `check` is called while waiting, and may raise to end the wait.
     """
 
-    def __init__(self, node: Node, check: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, node: Node, check: Callable[[], object] = lambda: None) -> None:
         self.node, self._check = node, check
         self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(node)
