@@ -7,7 +7,7 @@ from typing import Any
 
 from lvq_perception import limits
 from lvq_perception.errors import LvqError
-from lvq_perception.labels import clean_label
+from lvq_perception.labels import clean_label, label_key
 
 MessageId = str | int | float | None
 COMMANDS = ("undo", "forget", "rename")
@@ -23,6 +23,11 @@ class TeachRequest:
     id: MessageId = None
     approach: int | None = None
 
+    @property
+    def key(self) -> str:
+        """The same for a message that is sent again. Empty without an id."""
+        return _key(self.id, label_key(self.label), self.start, self.end, self.approach)
+
 
 @dataclass(frozen=True)
 class Command:
@@ -32,6 +37,11 @@ class Command:
     label: str = ""
     new_label: str = ""
     id: MessageId = None
+
+    @property
+    def key(self) -> str:
+        """The same for a message that is sent again. Empty without an id."""
+        return _key(self.id, self.kind, label_key(self.label), self.new_label)
 
 
 class MessageError(LvqError):
@@ -71,6 +81,10 @@ def parse_command(text: str) -> Command:
         return Command(kind, label, new_label, fields.get("id"))
     except LvqError as error:
         raise MessageError(str(error), fields.get("id")) from None
+
+
+def _key(id: MessageId, *content: object) -> str:
+    return "" if id is None else json.dumps([id, *content])
 
 
 def _fields(text: str, bare: str) -> dict[str, Any]:

@@ -28,5 +28,7 @@ def run(args: argparse.Namespace) -> None:
         receipt = Remote(node).request("teach", {"label": label}, args.timeout)
     if args.json:
         print_json(receipt)
+    elif receipt["repeated"]:
+        say(f"These {receipt['frames']} frames are taught as {receipt['label']} already.")
     else:
         say(f"Taught {receipt['label']} from {receipt['frames']} frames.")

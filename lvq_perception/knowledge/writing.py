@@ -37,7 +37,9 @@ def write_lessons(
         if (holder := history.twin(lesson.label, digest, kind)) is None:
             number = history.last + len(new) + 1
             entry = Entry(number, kind, lesson.label, "", lesson.continues, len(vectors), digest)
-            holder, _ = new.setdefault(key, (replace(entry, time=time.time()), lesson))
+            start, end = map(float, lesson.stamps)
+            origin = replace(entry, request=lesson.request, first_stamp=start, last_stamp=end)
+            holder, _ = new.setdefault(key, (replace(origin, time=time.time()), lesson))
         holders.append(holder)
     unknown = {label for label, _ in new if history.find(label) is None}
     if unknown and len(history.classes) + len(unknown) > limits.CLASSES:

@@ -1,9 +1,12 @@
-"""Calibration in a process of its own, at the lowest priority, so that frames never wait for it."""
+"""Calibration in a process of its own, at a low priority, so that frames never wait for it."""
 
 import os
 import subprocess
 import sys
+import threading
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -23,14 +26,14 @@ class Calibrator:
 
     def __init__(self, folder: Path) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-m", __name__, str(folder.absolute())],
+            [sys.executable, "-m", __name__, str(folder.absolute()), str(os.getpid())],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
-            start_new_session=True,  # Ctrl-C is for the node, which then calls `cancel`.
         )
-        os.setpriority(os.PRIO_PROCESS, self._process.pid, 19)
+        with suppress(OSError):  # The node itself may run at a lower one already.
+            os.setpriority(os.PRIO_PROCESS, self._process.pid, 10)
         reader = ThreadPoolExecutor(1, "calibrator")
         self._output: Future[tuple[bytes, bytes]] = reader.submit(self._process.communicate)
         reader.shutdown(wait=False)
@@ -56,7 +59,15 @@ class Calibrator:
         self._output.result()
 
 
-def _main(folder: str) -> None:
+def _end_with(parent: int) -> None:
+    """A node that was killed cannot call `cancel`."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+def _main(folder: str, parent: str) -> None:
+    threading.Thread(target=_end_with, args=[int(parent)], daemon=True).start()
     try:
         profile = Profile(Path(folder), writable=False, check=False)
         history = History(profile.journal.entries())
@@ -68,4 +79,4 @@ def _main(folder: str) -> None:
 
 
 if __name__ == "__main__":
-    _main(sys.argv[1])
+    _main(*sys.argv[1:])

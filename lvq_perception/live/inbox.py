@@ -30,6 +30,15 @@ class Arrival:
     time: float = field(default_factory=time.monotonic)
     run: int = 0
     lap: int = 0
+    number: int = 0
+
+
+@dataclass(frozen=True)
+class Note:
+    """A label or a command, with the number of the last frame that came before it."""
+
+    message: Message
+    after: int
 
 
 class Inbox:
@@ -37,9 +46,9 @@ class Inbox:
 
     def __init__(self, lossless: bool) -> None:
         self._lossless = lossless
-        self._items: deque[Arrival | Message] = deque()
+        self._items: deque[Arrival | Note] = deque()
         self._changed = threading.Condition()
-        self._frames = self._bytes = 0
+        self._frames = self._bytes = self._count = 0
         self.dropped = 0
         self.closed = False
 
@@ -49,6 +58,7 @@ class Inbox:
         with self._changed:
             if not self._lossless and self._items and isinstance(self._items[-1], Arrival):
                 self._drop(self._items[-1])
+            self._count = frame.number = self._count + 1
             self._items.append(frame)
             self._frames, self._bytes = self._frames + 1, self._bytes + frame.size
             most = _MOST_FRAMES if self._lossless else _MOST_HELD
@@ -59,10 +69,10 @@ class Inbox:
     def put(self, message: Message) -> None:
         """Queue a label or a command behind the frames that came before it."""
         with self._changed:
-            self._items.append(message)
+            self._items.append(Note(message, self._count))
             self._changed.notify()
 
-    def take(self, timeout: float) -> Arrival | Message | None:
+    def take(self, timeout: float) -> Arrival | Note | None:
         """The oldest item, or None if nothing comes in time."""
         with self._changed:
             if not self._changed.wait_for(lambda: self._items or self.closed, timeout):

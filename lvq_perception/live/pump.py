@@ -1,25 +1,32 @@
 """The thread that takes frames from an inbox, and survives the bad ones."""
 
 import threading
+import time
 from collections.abc import Callable
 
 from lvq_perception.errors import LvqError
 from lvq_perception.live.inbox import Arrival, Inbox, Message
 from lvq_perception.live.traffic import Traffic
 
+_TICK = 0.25
+
 
 class Pump:
-    """Calls `process` for each frame, and `attend` for each message or with None when no sound
-    frame is coming."""
+    """Calls `process` for each frame, `attend` for each message, and `tick` a few times a second.
+
+    `attend` is told whether the last frame before the message was processed. If that one was bad
+    or had to be dropped, nobody knows what the sender was looking at.
+    """
 
     def __init__(
         self,
         lossless: bool,
         process: Callable[[Arrival], None],
-        attend: Callable[[Message | None], None] = lambda message: None,
+        attend: Callable[[Message, bool], None] = lambda message, seen: None,
+        tick: Callable[[], None] = lambda: None,
     ) -> None:
         self.inbox, self.traffic = Inbox(lossless), Traffic()
-        self._process, self._attend = process, attend
+        self._process, self._attend, self._tick = process, attend, tick
         self._thread = threading.Thread(target=self._run, name="frames", daemon=True)
         self._thread.start()
 
@@ -34,15 +41,18 @@ class Pump:
         self._thread.join()
 
     def _run(self) -> None:
-        while (item := self.inbox.take(timeout=0.25)) or not self.inbox.closed:
-            if not isinstance(item, Arrival):
-                self._attend(item)
-                continue
-            try:
-                self._process(item)
-                self.traffic.note_processed(item.time)
-            except Exception as error:  # One odd frame must not blind the robot.
-                self.traffic.note_rejected(
-                    str(error) if isinstance(error, LvqError) else repr(error)
-                )
-                self._attend(None)
+        seen, ticked = 0, time.monotonic()
+        while (item := self.inbox.take(_TICK)) or not self.inbox.closed:
+            if isinstance(item, Arrival):
+                try:
+                    self._process(item)
+                    self.traffic.note_processed(item.time)
+                    seen = item.number
+                except Exception as error:  # One odd frame must not blind the robot.
+                    cause = str(error) if isinstance(error, LvqError) else repr(error)
+                    self.traffic.note_rejected(cause)
+            elif item is not None:
+                self._attend(item.message, item.after == seen)
+            if time.monotonic() - ticked >= _TICK:
+                ticked = time.monotonic()
+                self._tick()

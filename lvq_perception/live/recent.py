@@ -1,6 +1,7 @@
 """The frames that a label may still refer to."""
 
-from collections.abc import Iterator
+import itertools
+from collections import deque
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
@@ -12,7 +13,7 @@ _ROUNDING = 1e-6
 """Seconds that a stamp can lose on its way through a float."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Frame:
     """A frame that showed an object."""
 
@@ -24,6 +25,7 @@ class Frame:
     picture: bytes | None = None
     lesson: int = 0
     """The journal entry that it was taught in, if any."""
+    number: int = field(default_factory=itertools.count().__next__)
 
 
 @dataclass
@@ -35,21 +37,24 @@ class Thinned(Generic[T]):
     count: int = 0
     _stride: int = 1
 
-    def add(self, item: T) -> None:
-        """Offer the next item. When there are too many, every other one goes."""
-        if self.count % self._stride == 0:
+    def add(self, item: T) -> bool:
+        """Offer the next item; true if it is taken. When there are too many, every other goes."""
+        if taken := self.count % self._stride == 0:
             self.kept.append(item)
         self.count += 1
         if len(self.kept) > self.most:
             self.kept, self._stride = self.kept[::2], 2 * self._stride
+        return taken
 
 
 class RecentFrames:
-    """The last approaches. A long one is thinned out, so that it does not push out the others."""
+    """The last frames, all of them, and the last approaches. A long approach is thinned out, so
+    that it does not push out the others."""
 
     def __init__(self) -> None:
         self._approaches: dict[int, Thinned[Frame]] = {}
         self._size = 0
+        self._latest: deque[Frame] = deque(maxlen=MOST_FRAMES)
         self.in_view: int | None = None
         """The approach of the last frame, unless that showed no object."""
         self.stamp, self.lap = -float("inf"), 0
@@ -60,6 +65,7 @@ class RecentFrames:
         self.in_view = None if frame is None else frame.approach
         if frame is None:
             return
+        self._latest.append(frame)
         frames = self._approaches.setdefault(frame.approach, Thinned(MOST_PER_APPROACH))
         self._size -= len(frames.kept)
         frames.add(frame)
@@ -74,13 +80,17 @@ class RecentFrames:
 
     def between(self, start: float, end: float) -> list[Frame]:
         """The frames with these stamps, from the latest lap that has any."""
-        found = [f for f in self._frames() if start - _ROUNDING <= f.stamp <= end + _ROUNDING]
-        return [frame for frame in found if frame.lap == found[-1].lap]
+        start, end = start - _ROUNDING, end + _ROUNDING
+        spans = (each.kept for each in self._approaches.values())
+        older = [frame for kept in spans if kept[0].stamp <= end for frame in kept]
+        found = {frame for frame in (*older, *self._latest) if start <= frame.stamp <= end}
+        lap = max((frame.lap for frame in found), default=0)
+        return sorted((f for f in found if f.lap == lap), key=lambda f: f.number)
+
+    def has_reached(self, start: float) -> bool:
+        """Whether the last frame had this stamp or a later one."""
+        return self.stamp >= start - _ROUNDING
 
     def has_passed(self, end: float) -> bool:
         """Whether the last frame had a later stamp."""
         return self.stamp > end + _ROUNDING
-
-    def _frames(self) -> Iterator[Frame]:
-        for frames in list(self._approaches.values()):
-            yield from frames.kept

@@ -11,8 +11,9 @@ from lvq_perception.arrays import Floats, Pixels
 from lvq_perception.competence.estimate import Estimate
 from lvq_perception.knowledge.space import checked_vectors, fitted_to, transformed, untransformed
 from lvq_perception.live.inbox import Arrival, Message
+from lvq_perception.live.lessons import Lessons
 from lvq_perception.live.pump import Pump
-from lvq_perception.live.recent import MOST_FRAMES, Frame, RecentFrames
+from lvq_perception.live.recent import Frame, RecentFrames
 from lvq_perception.live.teacher import Teacher
 from lvq_perception.live.tracker import Gaps, Tracker
 from lvq_perception.live.watch import Watch
@@ -24,7 +25,7 @@ from lvq_perception.storage.profile import Header
 from lvq_perception.teach_message import MessageError
 
 log = logging.getLogger(__name__)
-_SAVE_EVERY = 10
+_SAVE_EVERY = 30
 """Reports between two saves of the window."""
 
 
@@ -72,11 +73,12 @@ class Session:
         self._recognizer, self._settings, self._listener = recognizer, settings, listener
         self._gaps, self._tracker, self._recent = Gaps(), Tracker(), RecentFrames()
         self._window = Window(recognizer)
-        self._teacher = Teacher(recognizer, self._recent, self._window, listener.on_receipt)
-        self._watch = Watch(recognizer, self._window, self._recent, self._teacher)
+        self.lessons = Lessons(recognizer, self._window)
+        self._teacher = Teacher(self.lessons, self._recent, listener.on_receipt)
+        self._watch = Watch(recognizer, self._window, self._recent, self.lessons)
         self._unsaved, self._announced = "", -1
         self._stop = threading.Event()
-        self.pump = Pump(lossless, self._process, self._attend)
+        self.pump: Pump = Pump(lossless, self._process, self._attend, self._tick)
         self._reporter = threading.Thread(target=self._keep_reporting, name="report", daemon=True)
         self._reporter.start()
 
@@ -84,17 +86,6 @@ class Session:
         """Hand over a frame. This returns at once."""
         self._gaps.note(frame.stamp, frame.time, self._settings().approach_gap)
         self.pump.put(replace(frame, run=self._gaps.run, lap=self._gaps.lap))
-
-    def put_picture(self, stamp: float, jpeg: bytes) -> None:
-        """Hand over the crop that belongs to a ready vector."""
-        pictures = self._teacher.pictures
-        pictures[stamp] = jpeg
-        if len(pictures) > MOST_FRAMES:
-            del pictures[next(iter(pictures))]
-
-    def picture(self, stamp: float) -> bytes | None:
-        """The crop with this stamp, if it has come."""
-        return self._teacher.pictures.get(stamp)
 
     def put_message(self, parse: Callable[[str], Message], text: str) -> None:
         """Hand over a label or a command. This returns at once, and a receipt follows."""
@@ -120,7 +111,7 @@ class Session:
 
     def _process(self, arrival: Arrival) -> None:
         if arrival.lap != self._recent.lap:
-            self._teacher.close_begun_ranges()
+            self._teacher.ranges.close_begun()
         content = arrival.decode()
         pixels = content if content is not None and content.ndim > 1 else None
         sighting = None if pixels is None else self._recognizer.extractor.extract(pixels)
@@ -147,18 +138,19 @@ class Session:
             frame.picture = sighting.picture() if sighting else None
             self._window.add(frame, self._settings().window)
         self._recent.add(arrival.stamp, arrival.lap, frame)
-        self._teacher.close_ranges()
+        self._teacher.ranges.close_passed()
 
     def _header_for(self, vector: Floats) -> Header:
         """Before the first lesson has settled the transform, the one that it is going to be."""
         header = self._recognizer.profile.header
         return header if self._recognizer.dimension else fitted_to(header, vector[None])
 
-    def _attend(self, message: Message | None) -> None:
-        if message is None:
-            self._teacher.close_ranges(silent_since=self.pump.traffic.last_processed)
-        else:
-            self._teacher.handle(message, in_view=not self._silence())
+    def _attend(self, message: Message, seen: bool) -> None:
+        unseen = "" if seen else "the last frame was bad or had to be dropped"
+        self._teacher.handle(message, self._silence() or unseen)
+
+    def _tick(self) -> None:
+        self._teacher.ranges.close_overdue(self.pump.traffic.last_processed)
 
     def _silence(self) -> str:
         limit = self._settings().stale_after

@@ -16,8 +16,8 @@ from lvq_perception.competence.estimate import STALE, UNCALIBRATED, Estimate
 from lvq_perception.competence.queries import need
 from lvq_perception.errors import LvqError
 from lvq_perception.live.calibrator import Calibrator
+from lvq_perception.live.lessons import Lessons
 from lvq_perception.live.recent import RecentFrames
-from lvq_perception.live.teacher import Teacher
 from lvq_perception.live.window import View, Window
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Streaming
@@ -37,10 +37,10 @@ class Watch:
     """Each method is meant to be called about once a second, from one thread."""
 
     def __init__(
-        self, recognizer: Recognizer, window: Window, recent: RecentFrames, teacher: Teacher
+        self, recognizer: Recognizer, window: Window, recent: RecentFrames, lessons: Lessons
     ) -> None:
         self._recognizer, self._window = recognizer, window
-        self._recent, self._teacher = recent, teacher
+        self._recent, self._lessons = recent, lessons
         self._calibrator: Calibrator | None = None
         self._failed_at = self._asked_at = -np.inf
         self._views: list[View] = []
@@ -55,19 +55,19 @@ class Watch:
 
     def keep_calibrated(self) -> None:
         """Take the result of a finished calibration, and start one if it is due."""
-        if self._calibrator is not None and self._calibrator.done:
-            finished, self._calibrator = self._calibrator, None
-            try:
+        try:
+            if self._calibrator is not None and self._calibrator.done:
+                finished, self._calibrator = self._calibrator, None
                 calibration, entries, held_out = finished.result()
                 self._window.take_held_out(held_out)
                 self._recognizer.adopt(calibration, entries)
                 self.trouble = ""
-            except LvqError as error:
-                if not self._recognizer.memory.lacking():  # Else an undo overtook it.
-                    log.error("%s", error)
-                    self.trouble, self._failed_at = str(error), time.monotonic()
-        if self._calibrator is None and self._calibration_is_due():
-            self._calibrator = Calibrator(self._recognizer.profile.folder)
+            if self._calibrator is None and self._calibration_is_due():
+                self._calibrator = Calibrator(self._recognizer.profile.folder)
+        except (LvqError, OSError) as error:
+            if not self._recognizer.memory.lacking():  # Else an undo overtook it.
+                log.error("%s", error)
+                self.trouble, self._failed_at = str(error), time.monotonic()
 
     def estimate(self, silence: str) -> tuple[Estimate, Floats]:
         """The estimate and the distogram. `silence` says why frames are missing, if they are."""
@@ -99,19 +99,19 @@ class Watch:
         last = frames[-1]
         return {
             "approach": view.approach,
-            "from": frames[0].stamp,
-            "to": last.stamp,
+            "from": frames[0].stamp if last.stamp else None,
+            "to": last.stamp or None,
             "label": Counter(result.label for result in results).most_common(1)[0][0],
             "certainty": round(float(answer.certainty.mean()), 6),
             "novel": 2 * sum(result.novel for result in results) > len(results),
-            "thumbnail": _thumbnail(last.picture or self._teacher.pictures.get(last.stamp)),
+            "thumbnail": _thumbnail(last.picture or self._lessons.pictures.get(last.stamp)),
         }
 
     def classes(self) -> list[dict[str, Any]]:
         """One row for each class."""
         rows = []
         for taught in self._recognizer.memory.history.classes[:]:
-            hits = [self._teacher.hits.get(entry.number) for entry in taught.entries]
+            hits = [self._lessons.hits.get(entry.number) for entry in taught.entries[-50:]]
             recent = [hit for hit in hits if hit is not None][-10:]
             rows.append(
                 {

@@ -3,7 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -38,6 +39,8 @@ class View:
     since: float = field(default_factory=time.monotonic)
     until: float = field(default_factory=time.monotonic)
     asked: bool = False
+    held: bool = False
+    """A lesson from it is being learnt, so its answer must stay."""
 
 
 class Window:
@@ -50,8 +53,7 @@ class Window:
         self._recognizer = recognizer
         self._views: dict[int, View] = {}
         self._lock = threading.Lock()
-        self.answering = threading.RLock()
-        """Held from before a lesson until its views are marked, so none is answered in between."""
+        self._answering = threading.RLock()
         self._unsaved = False
         try:
             if (state := recognizer.profile.load("window")) is not None:
@@ -64,22 +66,34 @@ class Window:
         with self._lock:
             view = self._views.get(frame.view) or self._views.setdefault(frame.view, View())
             view.approach, view.until = frame.approach, time.monotonic()
-            view.vectors.add(frame.vector)
+            self._unsaved |= view.vectors.add(frame.vector)
             while len(self._views) > size:
                 del self._views[next(iter(self._views))]
-            self._unsaved = True
 
     def views(self, numbers: Iterable[int] | None = None) -> list[View]:
         """These views or all, oldest first, each with its answer up to date."""
         with self._lock:
             chosen = self._views if numbers is None else self._views.keys() & set(numbers)
             views = [self._views[number] for number in sorted(chosen)]
-        with self.answering:
-            return [view for view in views if self._answer(view)]
+        return [view for view in views if self._answer(view)]
+
+    @contextmanager
+    def teaching(self, numbers: Iterable[int]) -> Iterator[list[View]]:
+        """These views, which keep their present answers while a lesson from them is learnt."""
+        with self._answering:
+            views = self.views(numbers)
+            for view in views:
+                view.held = True
+        try:
+            yield views
+        finally:
+            for view in views:
+                view.held = False
+            self._unsaved = True
 
     def take_held_out(self, answers: Mapping[int, Predictions]) -> None:
         """Give taught views the answers from a calibration, by journal entry."""
-        with self.answering, self._lock:
+        with self._answering, self._lock:
             for view in self._views.values():
                 view.answer = answers.get(view.lesson, view.answer)
             self._unsaved = True
@@ -100,6 +114,7 @@ class Window:
         """Store the window, if it has changed."""
         if not self._unsaved:
             return
+        self._unsaved = False  # First, since frames may come while it is written.
         if views := self.views():
             views = [v for v in views if len(v.vectors.kept[0]) == len(views[-1].vectors.kept[0])]
             samples = [np.array(view.vectors.kept) for view in views]
@@ -107,8 +122,11 @@ class Window:
             state["vectors"] = np.concatenate(samples)
             state["sizes"] = np.array([len(sample) for sample in samples])
             state["lessons"] = np.array([view.lesson for view in views])
-            self._recognizer.profile.save("window", state)
-        self._unsaved = False
+            try:
+                self._recognizer.profile.save("window", state)
+            except StorageError:
+                self._unsaved = True
+                raise
 
     def _restore(self, state: State) -> None:
         samples = np.split(state["vectors"], np.cumsum(state["sizes"])[:-1])
@@ -120,12 +138,12 @@ class Window:
 
     def _answer(self, view: View) -> bool:
         """False for vectors of another size, which came before the first lesson set it."""
-        history, dimension = self._recognizer.memory.history, self._recognizer.dimension
-        vectors = view.vectors.kept[:]
-        if dimension not in (0, len(vectors[0])):
+        memory, vectors = self._recognizer.memory, view.vectors.kept[:]
+        if self._recognizer.dimension not in (0, len(vectors[0])):
             return False
-        if view.lesson not in history.class_of:
-            view.lesson = 0
-            if view.answered_at != (now := (history.last, view.vectors.count)):
-                view.answer, view.answered_at = self._recognizer.answer(vectors), now
+        with self._answering:
+            if not view.held and view.lesson not in memory.history.class_of:
+                view.lesson = 0
+                if view.answered_at != (now := (memory.history.last, view.vectors.count)):
+                    view.answer, view.answered_at = self._recognizer.answer(vectors), now
         return True

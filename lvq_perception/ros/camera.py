@@ -16,6 +16,7 @@ from lvq_perception.errors import LvqError
 from lvq_perception.live.inbox import Arrival
 from lvq_perception.live.pump import Pump
 from lvq_perception.ros.diagnostics import status
+from lvq_perception.ros.inlets import Inlets
 from lvq_perception.ros.messages import DEEP, seconds, vector_of
 from lvq_perception.settings import Camera
 from lvq_perception.vision.decoding import decode_compressed, decode_raw
@@ -45,11 +46,12 @@ class CameraInput:
     def __init__(
         self,
         node: Node,
+        inlets: Inlets,
         settings: Camera,
         put: Callable[[Arrival], None],
         read_vector: Callable[[Image], NDArray[Any] | None] = vector_of,
     ) -> None:
-        self._node, self._settings, self._put = node, settings, put
+        self._node, self._inlets, self._settings, self._put = node, inlets, settings, put
         is_vector = settings.input == "features"
         self._decode: Callable[[Any], NDArray[Any] | None] = read_vector if is_vector else decode
         self.topic = node.resolve_topic_name("features" if is_vector else "image")
@@ -83,13 +85,13 @@ class CameraInput:
     def close(self) -> None:
         """Stop listening."""
         self._node.destroy_timer(self._timer)
-        self._node.destroy_subscription(self._subscription)
+        self._inlets.unsubscribe(self._subscription)
 
     def _subscribe(self, reliability: ReliabilityPolicy) -> None:
         kind = CompressedImage if self._settings.input == "compressed" else Image
         depth = DEEP if self._settings.queues else 5
         qos = QoSProfile(depth=depth, reliability=reliability)
-        self._subscription = self._node.create_subscription(kind, self.topic, self._take, qos)
+        self._subscription = self._inlets.subscribe(kind, self.topic, self._take, qos)
         self._reliability, self._type = reliability, f"sensor_msgs/msg/{kind.__name__}"
 
     def _take(self, message: Image | CompressedImage) -> None:
@@ -101,7 +103,7 @@ class CameraInput:
         if self._settings.reliability == "auto" and self._publishers:
             wanted = _BEST_EFFORT if self._offered_best_effort() else _RELIABLE
             if wanted != self._reliability:
-                self._node.destroy_subscription(self._subscription)
+                self._inlets.unsubscribe(self._subscription)
                 self._subscribe(wanted)
 
     def _offered_best_effort(self) -> bool:

@@ -1,8 +1,11 @@
 """A node for the length of one command. This module can be imported without ROS."""
 
 import os
+import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lvq_perception.errors import LvqError
@@ -22,15 +25,32 @@ def require_ros() -> None:
         ) from None
 
 
+def init_ros(args: list[str]) -> None:
+    """Start rclpy without its signal handlers, which would end it before the last words are out."""
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    logs = os.environ.get("ROS_LOG_DIR") or f"{os.environ.get('ROS_HOME') or '~/.ros'}/log"
+    try:
+        Path(logs).expanduser().mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=Path(logs).expanduser()).close()
+    except (OSError, RuntimeError):
+        print(f"lvq: {logs} is not writable, so there is no log file", file=sys.stderr)
+        args = [*args, "--ros-args", "--disable-external-lib-logs"]
+    try:
+        rclpy.init(args=args, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise LvqError(" ".join(str(error).split())) from None
+
+
 @contextmanager
 def ros_node(name: str, namespace: str = "") -> Iterator["Node"]:
     """A node with a name of its own. Ctrl-C stays an ordinary KeyboardInterrupt."""
     require_ros()
     import rclpy
     from rclpy.exceptions import InvalidNamespaceException
-    from rclpy.signals import SignalHandlerOptions
 
-    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    init_ros([])
     try:
         try:
             node = rclpy.create_node(f"{name}_{os.getpid()}", namespace=namespace)

@@ -1,24 +1,21 @@
-"""The life of a node's process: start, spin, and a quiet end."""
+"""The life of a node's process: start, spin, and a quiet end. It loads nothing heavy itself."""
 
+import importlib
 import logging
+import os
 import signal
 import sys
-from collections.abc import Callable, Sequence
-from types import FrameType
-from typing import TypeVar
-
-import rclpy
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
+from collections.abc import Sequence
+from typing import Any
 
 from lvq_perception.errors import LvqError
+from lvq_perception.ros.context import init_ros, require_ros
 
-N = TypeVar("N", bound=Node)
+log = logging.getLogger(__name__)
 
 
 class _ToRosLog(logging.Handler):
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Any) -> None:
         super().__init__(logging.WARNING)
         self._logger = node.get_logger()
 
@@ -29,45 +26,59 @@ class _ToRosLog(logging.Handler):
             self._logger.warning(self.format(record))
 
 
-def run_node(
-    make: Callable[[], N],
-    args: Sequence[str] | None,
-    start: Callable[[N], None] = lambda node: None,
-) -> int:
-    """Spin until SIGINT or SIGTERM, let the node save its state, and return the exit status."""
+def run_node(module: str, name: str, args: Sequence[str] | None) -> int:
+    """Run a class from `nodes` until SIGINT or SIGTERM, let it save, and return the exit status."""
     running = stopping = False
 
-    def stop(number: int, frame: FrameType | None) -> None:
+    def stop(*_: object) -> None:
         nonlocal stopping
         interrupt, stopping = not running and not stopping, True
         if interrupt:  # Such as a download, which would not look at the flag.
             raise KeyboardInterrupt
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, stop)
-    node = None
+    _on_signals(lambda *_: os._exit(0))  # While libraries load, there is nothing to save.
     try:
-        try:
-            # With rclpy's own handlers the context would end before the last receipts are out.
-            rclpy.init(args=list(args or sys.argv), signal_handler_options=SignalHandlerOptions.NO)
-        except RuntimeError as error:
-            raise LvqError(" ".join(str(error).split())) from None
+        require_ros()
+    except LvqError as error:
+        return _fail(error)
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+
+    make, node = getattr(importlib.import_module(f"{__package__}.nodes.{module}"), name), None
+    try:
+        _on_signals(stop)
+        init_ros(list(args or sys.argv))
         node = make()
         logging.getLogger("lvq_perception").addHandler(_ToRosLog(node))
-        start(node)
+        node.start()
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         running = True
         while not stopping:
-            executor.spin_once(timeout_sec=0.5)
-    except KeyboardInterrupt:
-        pass
-    except (LvqError, OSError) as error:
-        print(f"lvq: {error}", file=sys.stderr)
-        return 2
+            try:
+                executor.spin_once(timeout_sec=0.5)
+            except (RuntimeError, ValueError) as error:
+                # rclpy raises these on text that is not UTF-8, and on a transition out of turn.
+                log.error("a message or request was passed over: %s", error)
+    except BaseException as error:
+        if stopping:  # A library may have made another error of the interruption.
+            return 0
+        if isinstance(error, LvqError | OSError):
+            return _fail(error)
+        raise
     finally:
-        stopping = True
+        _on_signals(signal.SIG_IGN)  # A terminal and `ros2 launch` each send their own.
         if node is not None:
             node.destroy_node()
         rclpy.try_shutdown()
     return 0
+
+
+def _on_signals(handler: Any) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handler)
+
+
+def _fail(error: Exception) -> int:
+    print(f"lvq: {error}", file=sys.stderr)
+    return 2

@@ -27,8 +27,11 @@ class Entry:
     digest: str = ""
     """Of the vectors."""
     request: str = ""
-    """The id of the command that asked for this entry."""
+    """The message that asked for this entry, if it had an id."""
     time: float = 0.0
+    first_stamp: float = 0.0
+    last_stamp: float = 0.0
+    """The stamps that a lesson covers, if its frames came from a stream."""
 
     @property
     def approach(self) -> int:
@@ -42,10 +45,15 @@ class Taught:
 
     label: str
     entries: list[Entry] = field(default_factory=list)
+    _counts: dict[tuple[str, ...], tuple[int, int]] = field(default_factory=dict)
 
     def approaches(self, *kinds: str) -> int:
-        """How many approaches there are of these kinds."""
-        return len({entry.approach for entry in self.entries if entry.kind in kinds})
+        """How many approaches there are of these kinds. It counts again only after a lesson."""
+        length = len(self.entries)
+        if self._counts.get(kinds, (-1, 0))[0] != length:
+            found = {entry.approach for entry in self.entries if entry.kind in kinds}
+            self._counts[kinds] = length, len(found)
+        return self._counts[kinds][1]
 
 
 class History:
@@ -57,6 +65,8 @@ class History:
 
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self.entries = list(entries)
+        self.requests = {entry.request: entry for entry in self.entries if entry.request}
+        """The entries by the messages that asked for them, also if they were taken back."""
         undone = {entry.refers_to for entry in self.entries if entry.kind == UNDO}
         self._changes = [e for e in self.entries if e.kind != UNDO and e.number not in undone]
         self._taught: dict[str, Taught] = {}
@@ -79,6 +89,8 @@ class History:
     def add(self, entry: Entry) -> None:
         """Take in a new entry with frames. A correction needs a new History."""
         self.entries.append(entry)
+        if entry.request:
+            self.requests[entry.request] = entry
         self._changes.append(entry)
         self._apply(entry)
         self._index(entry, self._taught[label_key(entry.label)])

@@ -17,12 +17,22 @@ from lvq_perception.storage.files import StorageError
 from lvq_perception.storage.history import Entry
 
 _COLUMNS = ", ".join(column.name for column in fields(Entry))
+_DISK_FAULTS = (
+    "database or disk is full",
+    "disk I/O error",
+    "attempt to write a readonly",
+    "unable to open",
+    "database is locked",
+)
+"""SQLite's words for it, since Python 3.10 does not pass on the error codes."""
 _SCHEMA = """
 CREATE TABLE entries (
     number INTEGER PRIMARY KEY, kind TEXT, label TEXT, new_label TEXT, refers_to INTEGER,
-    frames INTEGER, digest TEXT, request TEXT, time REAL, checksum INTEGER);
+    frames INTEGER, digest TEXT, request TEXT, time REAL, first_stamp REAL, last_stamp REAL,
+    checksum INTEGER);
 CREATE TABLE vectors (entry INTEGER PRIMARY KEY, data BLOB);
-CREATE TABLE pictures (entry INTEGER, frame INTEGER, jpeg BLOB, PRIMARY KEY (entry, frame));
+CREATE TABLE pictures (
+    entry INTEGER, frame INTEGER, checksum INTEGER, jpeg BLOB, PRIMARY KEY (entry, frame));
 """
 
 
@@ -37,6 +47,10 @@ class Lesson:
     """A JPEG of each frame's crop, or none if the frames came as bare vectors."""
     continues: int = 0
     """The entry that holds earlier frames of the same approach, if there is one."""
+    request: str = ""
+    """The message that asked for it, if that had an id."""
+    stamps: tuple[float, float] = (0.0, 0.0)
+    """The first and the last stamp that it covers, if the frames came from a stream."""
 
     @property
     def data(self) -> bytes:
@@ -75,15 +89,21 @@ class Journal:
                     database.execute(
                         "INSERT INTO vectors VALUES (?,?)", (entry.number, lesson.data)
                     )
-                    pictures = [(entry.number, *each) for each in enumerate(lesson.pictures)]
-                    database.executemany("INSERT INTO pictures VALUES (?,?,?)", pictures)
+                    pictures = [
+                        (entry.number, frame, zlib.crc32(jpeg), jpeg)
+                        for frame, jpeg in enumerate(lesson.pictures)
+                    ]
+                    database.executemany("INSERT INTO pictures VALUES (?,?,?,?)", pictures)
 
     def check(self) -> None:
-        """Fail if the structure of the file is damaged anywhere."""
+        """Fail if the file is damaged anywhere."""
         with self._connect("read") as database:
-            (verdict,) = database.execute("PRAGMA quick_check(1)").fetchone()
-        if verdict != "ok":
-            raise self._damaged(verdict.splitlines()[-1])
+            (verdict,) = database.execute("PRAGMA integrity_check(1)").fetchone()
+            if verdict != "ok":
+                raise self._damaged(verdict.splitlines()[-1])
+            lessons = [entry for entry in self.entries() if entry.frames]
+            for entry, _ in zip(lessons, self.vectors(lessons), strict=True):
+                self._pictures(database, entry, first=0)
 
     def entries(self) -> list[Entry]:
         """Every entry, oldest first. No frames are read."""
@@ -109,8 +129,14 @@ class Journal:
     def pictures(self, entry: Entry, first: int = 0) -> list[bytes]:
         """The entry's JPEG pictures, from frame `first` on."""
         with self._connect("read") as database:
-            query = "SELECT jpeg FROM pictures WHERE entry = ? AND frame >= ? ORDER BY frame"
-            return [jpeg for (jpeg,) in database.execute(query, (entry.number, first))]
+            return self._pictures(database, entry, first)
+
+    def _pictures(self, database: sqlite3.Connection, entry: Entry, first: int) -> list[bytes]:
+        query = "SELECT jpeg, checksum FROM pictures WHERE entry = ? AND frame >= ? ORDER BY frame"
+        rows = database.execute(query, (entry.number, first)).fetchall()
+        if any(not isinstance(jpeg, bytes) or zlib.crc32(jpeg) != crc for jpeg, crc in rows):
+            raise self._damaged(f"the pictures of entry {entry.number} are altered")
+        return [jpeg for jpeg, _ in rows]
 
     @contextmanager
     def _connect(self, purpose: str, mode: str = "rw") -> Iterator[sqlite3.Connection]:
@@ -120,12 +146,12 @@ class Journal:
         try:
             with closing(sqlite3.connect(uri, uri=True, timeout=30)) as database:
                 yield database
+        except UnicodeDecodeError:  # SQLite's message quotes the garbage.
+            raise self._damaged("its tables cannot be read") from None
         except sqlite3.DatabaseError as error:
             if not self.path.exists() and mode == "rw":
                 raise self._damaged("the file is missing") from None
-            if not any(
-                sign in str(error) for sign in ("disk is", "I/O", "readonly", "open", "lock")
-            ):
+            if not str(error).startswith(_DISK_FAULTS):
                 raise self._damaged(str(error)) from None
             raise StorageError(
                 f"cannot {purpose} {self.path} ({error}); make room, or make the folder writable"
@@ -133,7 +159,7 @@ class Journal:
 
     def _damaged(self, cause: str) -> StorageError:
         return StorageError(
-            f"the journal {self.path} is damaged ({cause}) and was left as it is; "
+            f"the journal {self.path} is damaged ({cause[:80]!a}) and was left as it is; "
             "restore the profile from a copy"
         )
 

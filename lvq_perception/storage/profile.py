@@ -4,18 +4,18 @@ import fcntl
 import json
 import os
 import shutil
-import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from lvq_perception.arrays import State
 from lvq_perception.errors import LvqError
 from lvq_perception.settings import Recipe
 from lvq_perception.storage.files import StorageError, pack, sync_folder, unpack, write_atomically
 from lvq_perception.storage.journal import Journal
-from lvq_perception.text_files import read_text
 
 FORMAT_VERSION = 1
 _HEADER, _JOURNAL, _STAGE = "profile.json", "journal.sqlite3", ".unfinished"
@@ -139,8 +139,8 @@ class Profile:
             return unpack(path.read_bytes())
         except FileNotFoundError:
             return None
-        except (zipfile.BadZipFile, ValueError, EOFError, RuntimeError) as error:
-            raise StorageError(f"{path} is damaged ({error})") from None
+        except Exception as error:  # zipfile and NumPy have a dozen ways to fail on garbage.
+            raise StorageError(f"{path} is damaged ({str(error)[:80]!a})") from None
 
     def close(self) -> None:
         """Let the next writer in."""
@@ -165,19 +165,26 @@ def _lock(folder: Path) -> int:
 
 def _write_header(path: Path, header: Header) -> None:
     record = {"format_version": FORMAT_VERSION, **asdict(header)}
-    write_atomically(path, json.dumps(record, indent=2).encode() + b"\n")
+    text = json.dumps(record | {"checksum": _checksum(record)}, indent=2)
+    write_atomically(path, text.encode() + b"\n")
+
+
+def _checksum(record: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(record, sort_keys=True).encode())
 
 
 def read_header(folder: Path) -> Header:
     """The header of the profile in a folder. A newer format is refused."""
     path = folder / _HEADER
     try:
-        record = json.loads(read_text(path))
+        record = json.loads(path.read_bytes())
         if (version := record["format_version"]) > FORMAT_VERSION:
             raise LvqError(
                 f"{folder} has format version {version}, which is newer than this "
                 f"program's {FORMAT_VERSION}; upgrade lvq_perception"
             )
+        if record.pop("checksum") != _checksum(record):
+            raise ValueError("it was altered")
         return Header(
             Recipe.pick(record["recipe"]),
             str(record["backbone_identity"]),
@@ -185,4 +192,6 @@ def read_header(folder: Path) -> Header:
             bool(record["square_roots"]),
         )
     except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise StorageError(f"{path} is damaged ({error!r}); restore it from a copy") from None
+        raise StorageError(
+            f"{path} is damaged ({str(error)[:80]!a}); restore it from a copy"
+        ) from None

@@ -1,0 +1,159 @@
+"""The `recognizer` lifecycle node."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from sensor_msgs.msg import Image
+from std_msgs.msg import String
+
+from lvq_perception.arrays import Floats, Pixels
+from lvq_perception.cores import share_cores
+from lvq_perception.errors import LvqError
+from lvq_perception.live.inbox import Message
+from lvq_perception.live.session import Session
+from lvq_perception.recognizer import Recognizer
+from lvq_perception.ros.camera import CameraInput
+from lvq_perception.ros.diagnostics import status
+from lvq_perception.ros.feature_link import FeatureLink
+from lvq_perception.ros.inlets import Inlets
+from lvq_perception.ros.messages import DEEP, vector_of
+from lvq_perception.ros.outputs import Outputs
+from lvq_perception.ros.parameters import Parameters
+from lvq_perception.settings import Camera, Cores, Recipe, Runtime, Startup, Streaming
+from lvq_perception.teach_message import MessageError, parse_command, parse_teach
+from lvq_perception.vision.decoding import decode_compressed
+
+GROUPS = Startup, Recipe, Runtime, Cores, Camera, Streaming
+
+
+class RecognizerNode(LifecycleNode):
+    """Configured, it holds the profile and the backbone. Active, it listens and reports."""
+
+    def __init__(self) -> None:
+        super().__init__("recognizer")
+        self._configured, self._active = ExitStack(), ExitStack()
+        self._recognizer: Recognizer | None = None
+        self._session: Session | None = None
+        self._camera: CameraInput | None = None
+        self._failure, self._inlets = "", Inlets(self)
+        self._settings = Parameters(self, *GROUPS, running=lambda: self._recognizer is not None)
+
+    def start(self) -> None:
+        """Configure and activate, unless a lifecycle manager is to do that."""
+        if self._settings.group(Startup).autostart:
+            for transition in (self.trigger_configure, self.trigger_activate):
+                if transition() != TransitionCallbackReturn.SUCCESS:
+                    raise LvqError(self._failure)
+
+    def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
+        """Open the profile, load the backbone, and offer the topics."""
+        return self._attempt(self._configure, self._configured)
+
+    def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        """Take frames and labels."""
+        return self._attempt(self._activate, self._active)
+
+    def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
+        """Finish the lessons that have come, and fall silent."""
+        self._active.close()
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_cleanup(self, state: LifecycleState | None = None) -> TransitionCallbackReturn:
+        """Release the profile and the backbone."""
+        self._active.close()
+        self._configured.close()
+        return TransitionCallbackReturn.SUCCESS
+
+    on_shutdown = on_error = on_cleanup
+
+    def destroy_node(self) -> None:
+        """Save the state first."""
+        self.on_cleanup()
+        super().destroy_node()
+
+    def _attempt(self, step: Callable[[], None], acquired: ExitStack) -> TransitionCallbackReturn:
+        try:
+            step()
+        except Exception as error:  # rclpy would swallow it without a word.
+            acquired.close()
+            self._failure = str(error) if isinstance(error, LvqError | OSError) else repr(error)
+            if not self._settings.group(Startup).autostart or self.executor is not None:
+                self.get_logger().error(self._failure)
+            return TransitionCallbackReturn.FAILURE
+        return TransitionCallbackReturn.SUCCESS
+
+    def _configure(self) -> None:
+        stack, values = self._configured, self._settings.values
+        share_cores(self._settings.group(Cores))
+        takes_images = self._settings.group(Camera).input != "features"
+        wishes = Recipe.chosen(values) | Runtime.chosen(values)
+        recognizer = Recognizer(self._profile_folder(), images=takes_images, **wishes)
+        self._recognizer = stack.enter_context(recognizer)
+        stack.callback(setattr, self, "_recognizer", None)
+        recognizer.warm_up()
+        self._backbone = {"backbone": recognizer.profile.header.recipe.backbone or None}
+        self._backbone["provider"] = (
+            recognizer.extractor.backbone.provider if takes_images else None
+        )
+        self._outputs = stack.enter_context(closing(Outputs(self, self._health, self._crop)))
+        for topic, parse in (("~/teach", parse_teach), ("~/command", parse_command)):
+            subscription = self._inlets.subscribe(String, topic, partial(self._take, parse), DEEP)
+            stack.callback(self._inlets.unsubscribe, subscription)
+
+    def _activate(self) -> None:
+        assert self._recognizer is not None
+        stack, camera = self._active, self._settings.group(Camera)
+        streaming = partial(self._settings.group, Streaming)
+        session = Session(self._recognizer, streaming, self._outputs, lossless=camera.queues)
+        self._session = stack.enter_context(closing(session))
+        stack.callback(setattr, self, "_session", None)
+        read: Callable[[Image], Floats | None] = vector_of
+        if camera.input == "features":
+            link = FeatureLink(self, self._inlets, self._recognizer, session.lessons.put_picture)
+            read = stack.enter_context(closing(link)).read
+        self._camera = stack.enter_context(
+            closing(CameraInput(self, self._inlets, camera, session.put_frame, read))
+        )
+        self.get_logger().info(
+            f"listening on {self._camera.topic}, with the profile "
+            f"{self._recognizer.profile.folder} ({len(self._recognizer.labels)} classes)"
+        )
+
+    def _profile_folder(self) -> Path:
+        profile = self._settings.group(Startup).profile
+        if profile == "temporary":
+            return Path(self._configured.enter_context(tempfile.TemporaryDirectory(prefix="lvq_")))
+        ros_home = Path(os.environ.get("ROS_HOME") or "~/.ros")
+        robot = self.get_namespace().strip("/").replace("/", ".") or "default"
+        return Path(profile or ros_home / "lvq_perception" / robot)
+
+    def _take(self, parse: Callable[[str], Message], message: String) -> None:
+        if self._session is not None:
+            self._session.put_message(parse, message.data)
+            return
+        try:
+            id = parse(message.data).id
+        except MessageError as error:
+            id = error.id
+        self._outputs.on_receipt({"id": id, "error": "the recognizer is not active; activate it"})
+
+    def _health(self) -> list[DiagnosticStatus]:
+        statuses = []
+        if (session := self._session) is not None and self._camera is not None:
+            statuses.append(self._camera.status(session.pump, **self._backbone))
+        if complaints := "; ".join(self._settings.complaints):
+            statuses.append(status(self, "parameters", DiagnosticStatus.WARN, complaints, {}))
+        return statuses
+
+    def _crop(self, stamp: float) -> Pixels | None:
+        jpeg = self._session and self._session.lessons.pictures.get(stamp)
+        try:
+            return decode_compressed(jpeg) if jpeg else None
+        except LvqError:  # The vector beside it is still of use.
+            return None

@@ -1,0 +1,57 @@
+"""The `supervisor` node: a heartbeat that says who is in charge."""
+
+import time
+
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from std_msgs.msg import Bool, String
+
+from lvq_perception.competence.estimate import Estimate
+from lvq_perception.competence.policy import AUTONOMOUS, DELEGATE, decide
+from lvq_perception.errors import LvqError
+from lvq_perception.ros.diagnostics import estimate_of
+from lvq_perception.ros.messages import json_message
+from lvq_perception.ros.parameters import Parameters
+from lvq_perception.settings import Supervision
+
+PERIOD, VALID_FOR = 1.0, 2.5
+
+
+class SupervisorNode(Node):
+    """It beats in wall time, so that a missing `/clock` cannot freeze it. Nothing is latched."""
+
+    def __init__(self) -> None:
+        super().__init__("supervisor")
+        self._settings = Parameters(self, Supervision)
+        self._estimate: Estimate | None = None
+        self._heard, self._previous = 0.0, DELEGATE
+        self._decisions = self.create_publisher(String, "~/decision", 10)
+        self._autonomous = self.create_publisher(Bool, "~/autonomous", 10)
+
+    def start(self) -> None:
+        """Listen, and beat."""
+        self.create_subscription(DiagnosticArray, "recognizer/competence", self._take, 10)
+        self.create_timer(PERIOD, self._beat, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def _take(self, message: DiagnosticArray) -> None:
+        try:
+            self._estimate, self._heard = estimate_of(message), time.monotonic()
+        except LvqError as error:
+            self._estimate = None
+            self.get_logger().error(str(error), throttle_duration_sec=60)
+
+    def _beat(self) -> None:
+        settings = self._settings.group(Supervision)
+        fresh = time.monotonic() - self._heard <= settings.timeout
+        decision = decide(self._estimate if fresh else None, settings, self._previous)
+        if decision.decision != self._previous:
+            self.get_logger().info(f"{decision.decision}: {decision.reason}")
+        self._previous = decision.decision
+        beat = {
+            "stamp": self.get_clock().now().nanoseconds / 1e9,
+            "valid_for": VALID_FOR,
+            "target_accuracy": settings.target_accuracy,
+        }
+        self._decisions.publish(json_message(vars(decision) | beat))
+        self._autonomous.publish(Bool(data=decision.decision == AUTONOMOUS))
