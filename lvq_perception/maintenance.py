@@ -108,7 +108,7 @@ def _require_pictures(profile: Profile, history: History) -> None:
     if bare := [label for entry, label in entries if not any(profile.journal.pictures(entry))]:
         raise LvqError(
             f"{len(bare)} of {len(entries)} lessons (the first of {bare[0]!r}) came as bare "
-            "vectors without pictures, so they cannot change backbone; keep it, or forget them first"
+            "vectors without pictures, so they cannot change backbone; keep it, or forget them"
         )
 
 

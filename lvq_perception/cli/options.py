@@ -16,6 +16,7 @@ from lvq_perception.knowledge.space import check_source, checked_vectors, extrac
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Cores, Recipe, Runtime, Settings
 from lvq_perception.storage.journal import Lesson
+from lvq_perception.vision.extractor import Extractor
 
 
 def add_settings(parser: argparse.ArgumentParser, *groups: type[Settings]) -> None:
@@ -73,6 +74,7 @@ class Vectors:
     embedded: Embedded
     settings: dict[str, Any]
     """For a Recognizer of these vectors."""
+    extractor: Extractor | None
 
     def approaches(self) -> list[list[int]]:
         """For each approach in which an object was found, the rows that show it."""
@@ -109,12 +111,19 @@ def labelled(dataset: Dataset) -> Dataset:
 def read_vectors(
     args: argparse.Namespace, profile: Path | None, *, labels: bool, pictures: bool = False
 ) -> Vectors:
-    """Load DATA and run the backbone of the profile, or that of the flags if it is new."""
+    """Load DATA, with or without the need for labels, and give its vectors."""
+    header_for(profile, settings_of(args))  # A contradiction is found before the long work.
+    dataset = load_dataset(args.data, args.topic, progress=progress)
+    return vectors_of(labelled(dataset) if labels else dataset, args, profile, pictures=pictures)
+
+
+def vectors_of(
+    dataset: Dataset, args: argparse.Namespace, profile: Path | None, *, pictures: bool
+) -> Vectors:
+    """Run the backbone of the profile, or that of the flags if the profile is new."""
     share_cores(Cores.pick(vars(args)))
     settings = settings_of(args)
     header = header_for(profile, settings)
-    dataset = load_dataset(args.data, args.topic, progress=progress)
-    dataset = labelled(dataset) if labels else dataset
     extractor = None
     if dataset.has_images:
         extractor = extractor_for(header, Runtime.pick(settings))
@@ -123,7 +132,7 @@ def read_vectors(
         check_source(header, dataset.backbone, dataset.backbone, header.recipe.crop)
     embedded = embed(dataset, extractor, pictures=pictures, progress=progress)
     checked_vectors(embedded.vectors[:1], header.dimension)
-    return Vectors(dataset, embedded, settings)
+    return Vectors(dataset, embedded, settings, extractor)
 
 
 def keep_calibrated(recognizer: Recognizer) -> None:

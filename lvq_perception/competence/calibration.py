@@ -1,12 +1,12 @@
 """Calibration: what held-out approaches tell about reading accuracy off unlabelled ones."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from lvq_perception.arrays import Floats, State
+from lvq_perception.arrays import Floats, Ints, State
 from lvq_perception.competence.chance import ChanceModel, log_novelty
 from lvq_perception.competence.distogram import distogram
 from lvq_perception.competence.holdout import Approach, Fit, folds, hold_out, predict_each, spread
@@ -17,7 +17,7 @@ from lvq_perception.progress import Progress, silent
 PER_CLASS, IN_ALL, REPEATED = 3, 12, 24
 """Enough is `PER_CLASS` approaches of each object and `IN_ALL` together, or else `REPEATED`
 approaches of objects that were taught more than once."""
-_FOLDS = 10
+_FOLDS, _HALVINGS = 10, 2
 _RUNS, _CHECKPOINTS = 5, 20
 
 
@@ -92,17 +92,25 @@ def calibrate(
 ) -> tuple[Calibration, list[Predictions]]:
     """Calibrate on the taught approaches, each held out in turn, and on checks that were never
     taught. Also returns the held-out answer for each taught approach."""
-    most, halves = folds(taught, _FOLDS), folds(taught, 2)
-    results = [hold_out(fit, taught, fold) for fold in progress(most + halves, "Calibrating")]
-    held, from_half = _in_order(results[: len(most)]), _in_order(results[len(most) :])
-    gain = (accuracy(held, taught) - accuracy(from_half, taught)) / math.log2(2 - 2 / _FOLDS)
+    held = _cross_validate(fit, taught, progress(folds(taught, _FOLDS), "Calibrating"))
+    from_half = []
+    for seed in progress(range(_HALVINGS), "Measuring the trend"):
+        halves = np.array_split(np.random.default_rng(seed).permutation(len(taught)), 2)
+        from_half.append(accuracy(_cross_validate(fit, taught, halves), taught))
+    now, half = accuracy(held, taught), float(np.mean(from_half))
+    # Errors fall as a power of the lessons, so the next doubling gains less than the last.
+    shrinking = min(1.0, (1 - now) / max(1 - half, 1e-9)) ** (1 / math.log2(2 - 2 / _FOLDS))
+    gain = (1 - now) * (1 - shrinking)
 
     answers = held + (predict_each(fit(taught), [each.frames for each in checks]) if checks else [])
     labelled = [*taught, *checks]
     right = [answer.labels == each.label for answer, each in zip(answers, labelled, strict=True)]
     chance = ChanceModel.fit(answers, right)
     errors = np.array([np.mean(r - chance(a)) for a, r in zip(answers, right, strict=True)])
-    regressor, error = fit_published(fit, labelled, progress) if published else (None, 0.0)
+    regressor, error = None, 0.0
+    if published:
+        replays = progress(shuffled_runs(labelled), "Replaying teaching runs")
+        regressor, error = fit_published(fit, replays)
     novelties = np.sort([log_novelty(answer).mean() for answer in answers])
     residual = cautious_variance(errors)
     return Calibration(chance, novelties, residual, gain, len(taught), regressor, error), held
@@ -119,15 +127,18 @@ def accuracy(answers: Sequence[Predictions], approaches: Sequence[Approach]) -> 
     return float(np.mean([np.mean(answer.labels == each.label) for answer, each in pairs]))
 
 
-def fit_published(
-    fit: Fit, approaches: Sequence[Approach], progress: Progress = silent
-) -> tuple[Regressor, float]:
-    """DGE as published, and its root mean square error: replay teaching runs in random orders,
-    and regress the accuracy on the approaches not yet taught on their distogram."""
+def shuffled_runs(approaches: Sequence[Approach]) -> list[list[Approach]]:
+    """The approaches in each of the paper's five random orders."""
+    orders = (np.random.default_rng(run).permutation(len(approaches)) for run in range(_RUNS))
+    return [[approaches[i] for i in order] for order in orders]
+
+
+def fit_published(fit: Fit, runs: Iterable[Sequence[Approach]]) -> tuple[Regressor, float]:
+    """DGE as published, and its root mean square error: replay teaching runs, and regress the
+    accuracy on the approaches not yet taught on their distogram."""
     distograms, accuracies = [], []
-    checkpoints = set(spread(max(1, len(approaches) * 4 // 5), _CHECKPOINTS).tolist())
-    for run in progress(range(_RUNS), "Replaying teaching runs"):
-        order = [approaches[i] for i in np.random.default_rng(run).permutation(len(approaches))]
+    for order in runs:
+        checkpoints = set(spread(max(1, len(order) * 4 // 5), _CHECKPOINTS).tolist())
         learner = fit([])
         for step, lesson in enumerate(order[: max(checkpoints) + 1]):
             learner.learn(lesson.frames, lesson.label)
@@ -141,6 +152,10 @@ def fit_published(
     return regressor, float(np.sqrt(np.mean((regressor.predict(inputs) - targets) ** 2)))
 
 
-def _in_order(results: Sequence[dict[int, Predictions]]) -> list[Predictions]:
-    merged = {index: answer for result in results for index, answer in result.items()}
-    return [merged[index] for index in sorted(merged)]
+def _cross_validate(
+    fit: Fit, approaches: Sequence[Approach], parts: Iterable[Ints]
+) -> list[Predictions]:
+    answers: dict[int, Predictions] = {}
+    for part in parts:
+        answers |= hold_out(fit, approaches, part)
+    return [answers[index] for index in range(len(approaches))]

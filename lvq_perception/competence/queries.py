@@ -4,9 +4,8 @@ from lvq_perception.learning.prediction import Predictions
 
 
 def need(answer: Predictions) -> float:
-    """The higher, the more there is to learn from this approach: its mean novelty.
+    """The higher, the more there is to learn from this approach: its lack of certainty.
 
-    That is high both between two classes and far from all, whereas low certainty finds only the
-    first kind and passes over objects that were never taught.
+    This is the DGE paper's selection. Novelty in its place saved no labels on road signs.
     """
-    return float(answer.novelty.mean())
+    return float(1 - answer.certainty.mean())
