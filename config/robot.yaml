@@ -1,0 +1,35 @@
+# The launch files' config, and one to copy: ros2 launch ... config:=my_robot.yaml
+# Take the `#` from a line to change it. Launch arguments win over this file.
+# `ros2 param list` and `ros2 param describe` show the rest. `/**/` matches any namespace.
+
+/**/recognizer:
+  ros__parameters:
+    # Fixed when a profile is made. Left out, they are taken from the profile.
+    # backbone: accurate
+    # crop: centre
+
+    # A camera across a network:
+    # input: compressed
+
+    # More cores for the backbone:
+    # threads: 2
+
+    # Ask the owner at most once a minute:
+    # query_interval: 60
+
+    # A robot that takes no more lessons:
+    # learning: false
+
+/**/supervisor:
+  ros__parameters:
+    # Autonomy needs the estimate's lower bound to reach this:
+    # target_accuracy: 0.9
+
+    # Nobody is there to take the uncertain cases:
+    # max_person_share: 0
+
+/**/feature_extractor:
+  ros__parameters:
+    # These must match the recognizer's profile.
+    # backbone: accurate
+    # crop: centre
