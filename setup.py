@@ -48,7 +48,8 @@ setup(
             "ros-sensor-msgs",
             "ros-std-msgs",
         ],
-        "gui": ["PyQt5", "python_qt_binding"],
+        # The wheel of PyQt5 5.15.12 crashes as soon as a QApplication is made.
+        "gui": ["PyQt5>=5.15,!=5.15.12", "python_qt_binding"],
         "test": ["hypothesis", "import-linter", "mypy", "pytest", "ruff", "types-PyYAML"],
     },
     entry_points={
