@@ -81,7 +81,10 @@ def run(args: argparse.Namespace) -> None:
             "input": "raw" if dataset.has_images else "features",
             "lossless": True,
         }
-        parameters = {"recognizer": recognizer, "supervisor": {"target_accuracy": target}}
+        parameters: dict[str, dict[str, Any]] = {
+            "recognizer": recognizer,
+            "supervisor": {"target_accuracy": target},
+        }
         with ros_node("lvq_demo", namespace) as node:
             from lvq_perception.ros.demo import replay_into_nodes
 

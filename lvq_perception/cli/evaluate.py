@@ -9,7 +9,7 @@ from typing import Any
 from lvq_perception.cli.options import Vectors, add_data, add_json, add_settings, read_vectors
 from lvq_perception.cli.output import print_json, print_table, progress
 from lvq_perception.competence.holdout import Approach, spread
-from lvq_perception.data.dataset import in_memory
+from lvq_perception.data.dataset import Dataset, in_memory
 from lvq_perception.data.embedding import embed
 from lvq_perception.errors import LvqError
 from lvq_perception.evaluation.robot import accuracy, drifts, estimates, teaching, unknowns
@@ -53,13 +53,16 @@ class _Subject:
         for index in indices:
             rows = groups[index]
             clean = self._data.dataset.select(rows[i] for i in spread(len(rows), _RESHOT_FRAMES))
-            frames = [in_memory(spoil(frame)) for frame in clean.frames()]
-            spoilt = replace(clean, read=lambda rows, frames=frames: (frames[row] for row in rows))
-            seen = embed(spoilt, self._data.extractor)
+            seen = embed(_spoilt(clean, spoil), self._data.extractor)
             if seen.found.any():
                 vectors = transformed(self.header, seen.vectors[seen.found])
                 shot.append(Approach(vectors, self.approaches[index].label))
         return shot
+
+
+def _spoilt(dataset: Dataset, spoil: drifts.Spoil) -> Dataset:
+    frames = [in_memory(spoil(frame)) for frame in dataset.frames()]
+    return replace(dataset, read=lambda rows: (frames[row] for row in rows))
 
 
 def run(args: argparse.Namespace) -> None:

@@ -12,6 +12,7 @@ _CONTEXT_FRAMES = 3
 """In a shorter approach the frames cannot vouch for each other, and each is judged alone."""
 _ALONE = 2
 _PENALTY = 0.3
+_MOST_LEAD = 0.05
 
 
 def log_novelty(answer: Predictions) -> Floats:
@@ -61,11 +62,26 @@ class ChanceModel:
 
     def __call__(self, answer: Predictions) -> Floats:
         """The chance for each frame of one approach."""
+        return np.asarray(self._opinions(answer).mean(axis=0))
+
+    def judge(self, answers: Sequence[Predictions]) -> tuple[list[Floats], float]:
+        """The chances for a window's approaches, and the accuracy over it.
+
+        A person who mostly labels what looks new fills the journal with novel approaches, and
+        then nearly every ordinary frame passes the novelty threshold. So that estimator may pull
+        the accuracy down freely, but may lead the logistic one by only a little.
+        """
+        opinions = [self._opinions(answer) for answer in answers]
+        logistic, by_certainty, by_novelty = np.mean([o.mean(axis=1) for o in opinions], axis=0)
+        accuracy = (logistic + by_certainty + min(by_novelty, logistic + _MOST_LEAD)) / 3
+        return [each.mean(axis=0) for each in opinions], float(accuracy)
+
+    def _opinions(self, answer: Predictions) -> Floats:
         signs = _signs(answer)
         model = self.in_context if len(signs) >= _CONTEXT_FRAMES else self.alone
         logistic = _sigmoid(signs[:, : len(model) - 1] @ model[:-1] + model[-1])
         passed = (signs[:, 0] >= self.least_certainty), (signs[:, 1] <= self.most_novelty)
-        return np.asarray((logistic + passed[0] + passed[1]) / 3)
+        return np.array([logistic, *passed])
 
 
 def passing_threshold(values: Floats, weights: Floats, share: float) -> float:

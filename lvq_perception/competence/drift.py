@@ -5,9 +5,9 @@ from scipy.special import fdtrc
 
 from lvq_perception.arrays import Floats
 
-MOST_SURPRISE = 7.0
+MOST_SURPRISE = 6.0
 """Of one approach, so that a single strange object is not yet a drift."""
-_SPANS = (3, 5, 10, 20)
+_SPANS, _LEAST_SPAN = (5, 10, 20), 3
 _FALSE_ALARM = 0.002
 _LEAST_MEAN = 1.3
 """With enough approaches any difference is significant. Below this one it does not matter."""
@@ -33,6 +33,6 @@ def has_drifted(novelties: Floats, reference: Floats, *, in_order: bool) -> bool
         mean = surprise[-span:].mean()
         # The F distribution allows for the reference being a sample too.
         rare = fdtrc(2 * span, 2 * len(reference), mean) < _FALSE_ALARM
-        if rare and _SPANS[0] <= span <= len(surprise) and mean > _LEAST_MEAN:
+        if rare and _LEAST_SPAN <= span <= len(surprise) and mean > _LEAST_MEAN:
             return True
     return False

@@ -56,10 +56,9 @@ def estimate(
     """From the answers for each approach. Every approach counts once, however long it is."""
     if not answers:
         return Estimate(STALE, "no object has been seen", taught=calibration.taught)
-    chances = [calibration.chance(answer) for answer in answers]
+    chances, accuracy = calibration.chance.judge(answers)
     each = np.array([chance.mean() for chance in chances])
     certainty = np.concatenate([answer.certainty for answer in answers])
-    accuracy = float(each.mean())
     if calibration.published is not None:
         accuracy = float(calibration.published.predict(distogram(certainty))[0])
 

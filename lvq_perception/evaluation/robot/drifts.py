@@ -39,8 +39,8 @@ def blur(pixels: Pixels, strength: float) -> Pixels:
 
 def dirt(pixels: Pixels, strength: float) -> Pixels:
     """Soft brown spots that stay in place, and cover about this share of the lens."""
-    field = np.random.default_rng(0).random((9, 9))
-    field = cv2.resize(field, pixels.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    coarse = np.random.default_rng(0).random((9, 9))
+    field = cv2.resize(coarse, pixels.shape[1::-1], interpolation=cv2.INTER_CUBIC)
     cover = np.clip((np.quantile(field, strength) - field) * 8 + 0.5, 0, 1)[..., None]
     return np.asarray((1 - cover) * pixels + cover * (40, 65, 85), np.uint8)
 
@@ -109,7 +109,7 @@ def _leaves(
 def _spoils(
     approaches: Sequence[Approach], learners: Learners, seed: int, reshoot: Reshoot
 ) -> dict[str, Spoil]:
-    """Each change at the strength that costs 20 points, found by bisection on a split of its own."""
+    """Each change at the strength that costs 20 points, by bisection on a split of its own."""
     pool, test = split([each.label for each in approaches], seed)
     learner, test = learners.fit([approaches[i] for i in pool]), test[:40]
     clean = true_accuracy(learner, reshoot(test, lambda pixels: pixels))

@@ -57,7 +57,7 @@ def run_checkpoints(
 ) -> list[Checkpoint]:
     """Teach robots from nothing: one that has only its journal, one with half of the approaches
     set apart for calibration, and one on its first day with 3 approaches of each of 10 objects."""
-    found = []
+    found: list[Checkpoint] = []
     for seed in progress(seeds, "Estimating"):
         pool, test = split_approaches(approaches, seed)
         pool, test = pool[: 2 * CHECKPOINTS[-1]], test[: CHECKPOINTS[-1]]
@@ -150,7 +150,7 @@ def _run(
 def _first_day(approaches: Sequence[Approach], seed: int) -> tuple[list[Approach], list[Approach]]:
     objects = some_classes([each.label for each in approaches], 10, seed)
     day: list[Approach] = []
-    later = []
+    later: list[Approach] = []
     for each in approaches:
         if each.label in objects:
             (day if sum(d.label == each.label for d in day) < 3 else later).append(each)
