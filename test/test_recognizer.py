@@ -6,7 +6,7 @@ import pytest
 
 from lvq_perception import Lesson, LvqError, Recognizer, Result
 from lvq_perception.data.garden import garden, lawn
-from support.world import World
+from support.things import World
 
 PROBES = np.random.default_rng(9).normal(size=(60, 12))
 both_modes = pytest.mark.parametrize("mode", ["approach", "paper"])

@@ -6,7 +6,7 @@ import pytest
 
 from lvq_perception import Lesson
 from lvq_perception.data.garden import garden, lawn
-from support.world import World, save_table
+from support.things import World, save_table
 
 
 @pytest.fixture

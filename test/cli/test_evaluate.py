@@ -7,7 +7,7 @@ from sklearn.neighbors import NearestCentroid
 
 from lvq_perception.evaluation.robot.peers import StreamingLDA
 from lvq_perception.evaluation.robot.splits import split
-from support.world import World, save_table
+from support.things import World, save_table
 
 
 def test_splits_hold_out_a_fifth_of_each_class():

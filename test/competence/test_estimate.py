@@ -10,7 +10,7 @@ from lvq_perception.competence.holdout import folds, hold_out, predict_each
 from lvq_perception.competence.novelty import novelty_threshold
 from lvq_perception.knowledge.learners import Learners
 from lvq_perception.settings import Recipe
-from support.world import World, accuracy_of
+from support.things import World, accuracy_of
 
 fit = Learners(Recipe(), 12).fit
 

@@ -7,7 +7,7 @@ from lvq_perception import ApproachLVQ, ApproachOOL
 from lvq_perception.learning import class_distances, metric
 from lvq_perception.learning.prototypes import Prototypes
 from lvq_perception.learning.scatter import RANK, Scatter
-from support.world import World, accuracy_of
+from support.things import World, accuracy_of
 
 
 def fitted(approaches, dimension=12, **more):
