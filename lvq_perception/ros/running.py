@@ -44,10 +44,13 @@ def run_node(module: str, name: str, args: Sequence[str] | None) -> int:
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
 
+    from lvq_perception.ros.params_files import as_meant
+
     make, node = getattr(importlib.import_module(f"{__package__}.nodes.{module}"), name), None
     try:
         _on_signals(stop)
-        init_ros(list(args or sys.argv))
+        with as_meant(args or sys.argv) as meant:
+            init_ros(meant)
         node = make()
         logging.getLogger("lvq_perception").addHandler(_ToRosLog(node))
         node.start()
