@@ -19,7 +19,7 @@ def seen(learner, approaches):
     return predict_each(learner, [a.frames for a in approaches])
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def robot():
     world = World(classes=12, look=0.8)
     lessons = world.approaches(10)
