@@ -56,12 +56,20 @@ def read_params_file(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise LvqError(f"the config {path} cannot be read ({error.strerror}); check it") from None
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line if error.problem_mark else 0
-        tabs = re.match(r" *\t", "".join(text.splitlines()[line : line + 1]))
-        cause = "a tab; indent with spaces" if tabs else f"{error.problem}; correct the YAML"
-        raise LvqError(f"{path}, line {line + 1}: {cause}") from None
+        raise LvqError(f"{path}, {_fault(text, error)}") from None
     except (yaml.YAMLError, RecursionError):
         raise LvqError(f"{path} is not YAML text; save it as UTF-8") from None
+
+
+def _fault(text: str, error: yaml.MarkedYAMLError) -> str:
+    """Where and why. The parser's own words would not help with characters that cannot be seen."""
+    last = error.problem_mark.line + 1 if error.problem_mark else 1
+    for number, line in enumerate(text.splitlines()[:last], 1):
+        if re.match(r" *\t", line):
+            return f"line {number}: a tab; indent with spaces"
+        if "\N{NO-BREAK SPACE}" in line.partition("#")[0]:
+            return f"line {number}: a no-break space; type a plain one"
+    return f"line {last}: {error.problem}; correct the YAML"
 
 
 def _nodes(tree: Any, path: Path, name: str) -> dict[str, Any]:

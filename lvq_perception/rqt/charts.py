@@ -57,7 +57,7 @@ class EstimateChart(_Chart):
     def paintEvent(self, event: QPaintEvent) -> None:
         shown = [point for point in self._points if self._now - point.time <= self._seconds]
         lowest = min([point.low for point in shown] + [self._target or 0])
-        floor = 0.6 if shown and lowest > 0.62 else 0.0
+        floor = next((f for f in (0.6, 0.2) if shown and lowest > f + 0.02), 0.0)
 
         def at(time: float, share: float) -> QPointF:
             return self._at(1 - (self._now - time) / self._seconds, (share - floor) / (1 - floor))
@@ -77,7 +77,7 @@ class EstimateChart(_Chart):
                 start = at(self._now - self._seconds, self._target)
                 painter.setPen(QPen(colour("warn"), 1.5, Qt.PenStyle.DashLine))
                 painter.drawLine(start, at(self._now, self._target))
-                drop = self.fontMetrics().height() if self._target > 0.9 else -5
+                drop = self.fontMetrics().height() if self._target > floor + 0.1 else -5
                 painter.drawText(start + QPointF(4, drop), f"target {100 * self._target:.0f} %")
 
 

@@ -20,11 +20,11 @@ from lvq_perception.rqt.look import Card, Picker, Text, colour, pixmap, row, too
 from lvq_perception.rqt.readings import ClassRow, Query
 from lvq_perception.rqt.state import RobotState
 
-_ICON, _QUERY_PICTURE = 34, 76
+_ICON, _QUERY_PICTURE = 32, 68
 _COLUMNS = {
     "Label": "Click a class to put its label in the box under the camera",
     "Taught": "Approaches taught on the robot",
-    "Factory": "Approaches in the offline model",
+    "Offline": "Approaches in the offline model",
     "Hit rate": "Frames of its last 10 lessons that were named rightly before the lesson",
 }
 
@@ -97,7 +97,7 @@ class QueryRow(QWidget):
             self.question = Text(f"Is this “{query.guess}”? Certainty {query.certainty:.2f}")
             self.label.setEditText(query.guess)
         else:
-            hint = f" It looks new; the nearest is “{query.guess}”." if query.guess else ""
+            hint = f" The nearest is “{query.guess}”." if query.guess else ""
             self.question = Text(f"What is this?{hint}")
         self.answer_button, self.skip_button = QPushButton("Answer"), QPushButton("Skip")
         self.label.lineEdit().returnPressed.connect(self.answer_button.click)

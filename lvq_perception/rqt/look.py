@@ -3,7 +3,7 @@
 import html
 
 from python_qt_binding.QtCore import Qt
-from python_qt_binding.QtGui import QColor, QFont, QPixmap
+from python_qt_binding.QtGui import QColor, QFont, QPixmap, QWheelEvent
 from python_qt_binding.QtWidgets import (
     QComboBox,
     QCompleter,
@@ -108,6 +108,10 @@ class Picker(QComboBox):
         self.lineEdit().setPlaceholderText(hint)
         self.setAccessibleName(hint)
         self._names: list[str] = []
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Scrolling past it must not change an answer."""
+        event.ignore()
 
     def offer(self, names: list[str]) -> None:
         """Change the list, without disturbing someone who is typing or picking."""

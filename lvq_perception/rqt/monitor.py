@@ -74,8 +74,8 @@ class Monitor(QWidget):
 
     def _arrange(self) -> None:
         down, across = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
-        left = self._split("left", down, {self.camera: 5, self.queries: 2})
-        right = self._split("right", down, {self.estimate: 5, self.distogram: 3, self.classes: 6})
+        left = self._split("left", down, {self.camera: 8, self.queries: 3})
+        right = self._split("right", down, {self.estimate: 7, self.distogram: 3, self.classes: 8})
         self.robot.setFixedWidth(22 * self.fontMetrics().averageCharWidth())
         self.health.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         top = row(Text("Robot", 1.05, wrap=False), self.robot)

@@ -1,0 +1,126 @@
+"""Configs in the real nodes, and launch files under the real `ros2 launch` if it is there."""
+
+import shutil
+import signal
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from lvq_perception.cli.main import main
+from lvq_perception.data.garden import garden, lawn
+from support.ros import PATIENCE, Process, Robot
+
+GARDEN = Path(__file__).parents[2] / "config" / "garden.yaml"
+CONFIG = """\
+/**:
+  ros__parameters:
+    use_sim_time: no
+/**/recognizer:
+  ros__parameters:
+    backbone: rg
+    crop: centre
+    profile: 010
+/**/supervisor:
+  ros__parameters:
+    target_accuracy: 0.6
+"""
+
+
+@pytest.fixture
+def robot(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("my robot.yaml").write_text(CONFIG, "utf-16", newline="\r\n")
+    with Robot(tmp_path) as robot:
+        yield robot
+
+
+@pytest.fixture(scope="module")
+def ros2():
+    command = shutil.which("ros2")
+    asked = [command, "pkg", "executables", "lvq_perception"]
+    if not command or b"recognizer_node" not in subprocess.run(asked, capture_output=True).stdout:
+        pytest.skip("needs ROS 2's `ros2 launch`, and this package built with colcon and sourced")
+    return command
+
+
+@contextmanager
+def launched(ros2, robot, name, **arguments):
+    command = [ros2, "launch", "--noninteractive", "lvq_perception", f"{name}.launch.xml"]
+    command += [f"{k}:={v}" for k, v in ({"namespace": robot.namespace} | arguments).items()]
+    process = Process(command, robot.folder / f"{name}.log", {"ROS_HOME": str(robot.folder)})
+    robot.processes.append(process)
+    try:
+        yield process
+    finally:
+        process.send_signal(signal.SIGINT)
+        process.wait(PATIENCE)
+    assert "Traceback" not in process.output and "has died" not in process.output, process.output
+
+
+def ball():
+    return list(garden(kinds=["ball"], approaches=1, frames=2).frames())
+
+
+def test_later_files_win_but_empty_values_leave_the_earlier_ones(robot):
+    Path("empty.yaml").write_text("/**/recognizer: {ros__parameters: {backbone: '', crop: ''}}")
+    files = [f for name in ("my robot.yaml", GARDEN, "empty.yaml") for f in ("--params-file", name)]
+    robot.settle(robot.start("recognizer", *files))
+    assert robot.next(robot.reports)["backbone"] == "rg"
+    assert robot.show([lawn()])[0]["approach"] is None
+    assert Path("010").is_dir()
+
+
+def test_a_parameter_on_the_command_line_stays_text(robot):
+    robot.start_recognizer(input="features", profile="007")
+    assert Path("007").is_dir()
+
+
+def test_a_missing_config_stops_the_node_with_one_line(robot):
+    process = robot.start("supervisor", "--params-file", "lost.yaml")
+    assert process.wait(PATIENCE) == 2
+    (line,) = process.output.splitlines()
+    assert "lost.yaml cannot be read" in line
+
+
+def test_robot_launch_takes_arguments_over_the_config_over_the_profile(ros2, robot):
+    arguments = {"config": "my robot.yaml", "profile": "007", "crop": "foreground"}
+    with launched(ros2, robot, "robot", **arguments) as process:
+        robot.settle(process)
+        robot.show(ball())
+        assert robot.teach("ball")["frames"] == 2
+        assert robot.next(robot.decisions)["target_accuracy"] == 0.6
+    assert Path("007").is_dir()
+    assert not Path("010").exists()
+
+    with launched(ros2, robot, "robot", profile="007", target_accuracy=1, image="eye") as process:
+        robot.settle(process)
+        report = robot.next(robot.reports)
+        assert (report["backbone"], report["classes"]) == ("rg", "1")
+        assert report["topic"] == f"{robot.namespace}/eye"
+        assert robot.next(robot.decisions)["target_accuracy"] == 1
+
+
+def test_replay_launch_plays_a_bag_of_vectors_into_a_temporary_profile(ros2, robot):
+    vectors = np.repeat(np.eye(3), 4, axis=0) + np.random.default_rng(0).random((12, 3)) / 100
+    np.savez("rows.npz", X=vectors, y=np.repeat(list("abc"), 4), approach=np.arange(12) // 4)
+    assert main(["bag", "rows.npz", "Jo's bag"]) == 0
+    with launched(ros2, robot, "replay", bag="Jo's bag", input="features"):
+        robot.wait(lambda: robot.reports and robot.reports[-1]["classes"] == "3")
+        assert robot.reports[-1]["frames_processed"] == "12"
+    assert not Path("lvq_perception").exists()
+
+
+def test_features_launch_feeds_a_recognizer(ros2, robot):
+    with (
+        launched(ros2, robot, "features", backbone="rg", config=GARDEN),
+        launched(ros2, robot, "replay", input="features") as recognizer,
+    ):
+        robot.settle(recognizer)
+        robot.wait(lambda: robot.node.count_publishers("features"))
+        robot.next(robot.reports)
+        assert robot.show([lawn()])[0]["approach"] is None
+        robot.show(ball())
+        assert robot.teach("ball")["frames"] == 2

@@ -1,0 +1,120 @@
+"""The widget in real Qt, against the running nodes."""
+
+import numpy as np
+import pytest
+
+from lvq_perception.data.garden import garden
+from support.monitor import Qt, QtWidgets, enter, monitor_of
+from support.ros import Robot
+
+QtGui = pytest.importorskip("python_qt_binding.QtGui")
+MARKUP = "<b>x</b> &amp; y"
+
+
+def approach(kind):
+    return list(garden(kinds=[kind], approaches=1, frames=3).frames())
+
+
+def rows(monitor):
+    table = monitor.classes.table
+    return [table.topLevelItem(row) for row in range(table.topLevelItemCount())]
+
+
+def taught(monitor):
+    return [(row.text(0), row.text(1)) for row in rows(monitor)]
+
+
+@pytest.fixture
+def running(tmp_path):
+    with Robot(tmp_path) as robot, monitor_of(robot) as (monitor, wait):
+        robot.start("supervisor", target_accuracy=0.7)
+        recognizer = robot.start_recognizer(backbone="rg", crop="foreground", query_interval=0)
+        wait(lambda: monitor.state.estimate and monitor.banner.decision.text() == "Learn")
+        yield robot, monitor, wait, recognizer
+
+
+def test_an_operator_teaches_answers_a_query_and_undoes(running):
+    robot, monitor, wait, _ = running
+    notice = monitor.camera.notice
+    enter(monitor.camera.label, "rake")
+    wait(lambda: notice.text().startswith("Refused: "))
+
+    robot.show(approach("ball"))
+    wait(lambda: monitor.camera.view.picture.width() == 320 and monitor.queries.rows)
+    assert monitor.camera.view.caption == ""
+    enter(monitor.camera.label, MARKUP)
+    wait(lambda: taught(monitor) == [(MARKUP, "1")] and not monitor.queries.rows)
+    assert notice.text() == f"Taught “{MARKUP}” (3 frames)"
+    assert len(robot.receipts) == 2
+
+    tip = QtGui.QTextDocument()
+    tip.setHtml(rows(monitor)[0].toolTip(0))
+    assert tip.toPlainText() == MARKUP
+
+    asked = robot.show(approach("hedgehog"))[-1]["approach"]
+    (row,) = wait(lambda: [r for q, r in monitor.queries.rows.items() if q.approach == asked])
+    assert all(
+        label.textFormat() == Qt.TextFormat.PlainText
+        for label in monitor.findChildren(QtWidgets.QLabel)
+        if label.text()
+    )
+    robot.show(approach("boot"))  # The answer must not go to what is in view now.
+    enter(row.label, "Igel")
+    wait(lambda: taught(monitor) == [(MARKUP, "1"), ("Igel", "1")])
+    again = robot.show(approach("hedgehog"))[-1]
+    assert (again["label"], again["certainty"] > 0.5) == ("Igel", True)
+
+    monitor.camera.undo_button.click()
+    wait(lambda: taught(monitor) == [(MARKUP, "1")] and notice.text() == "Undid “Igel” (3 frames)")
+    assert monitor.state.verdict.target == 0.7
+    assert monitor.estimate.detail.text().startswith("uncalibrated: it needs")
+    assert monitor.estimate.number.text() == "–"
+
+
+def test_a_robot_that_falls_silent_looks_stale(running):
+    robot, monitor, wait, recognizer = running
+    view = monitor.camera.view
+
+    def brightness():
+        picture = view.grab().toImage()
+        middle = picture.height() // 4
+        return np.mean([picture.pixelColor(x, middle).value() for x in range(picture.width())])
+
+    robot.show(approach("ball"))
+    wait(lambda: view.picture.width() and not view.caption)
+    fresh = brightness()
+    recognizer.stop()
+    wait(lambda: monitor.banner.decision.text() == "Delegate")
+    robot.processes[0].stop()
+    wait(lambda: monitor.banner.decision.text() == "No decision")
+    assert view.caption.startswith("Stale")
+    assert brightness() < 0.75 * fresh
+    assert monitor.estimate.detail.text().startswith("stale")
+    assert monitor.health.text().startswith("No recognizer reports")
+    assert not monitor.classes.table.isEnabled()
+    assert not monitor.queries.rows
+    enter(monitor.camera.label, "rake")
+    wait(lambda: monitor.camera.notice.text().startswith("No recognizer listens"))
+
+
+def test_it_finds_robots_changes_between_them_and_remembers(running):
+    robot, monitor, wait, _ = running
+    robot.show(approach("ball"))
+    robot.teach("ball")
+    wait(lambda: taught(monitor) and "another sender" in monitor.camera.notice.text())
+    monitor.estimate.period.setCurrentIndex(1)
+    settings = monitor.settings()
+
+    enter(monitor.robot, "no such robot")
+    wait(lambda: "is not a ROS namespace" in monitor.camera.notice.text())
+    assert monitor.robot.currentText() == robot.namespace
+    enter(monitor.robot, "elsewhere")
+    assert not taught(monitor)
+    wait(lambda: monitor.robot.findText(robot.namespace) >= 0)
+    assert monitor.robot.currentText() == "/elsewhere"
+
+    with monitor_of(robot) as (later, _):
+        later.follow("/")
+        later.restore(settings.get)
+        wait(lambda: taught(later) == [("ball", "1")])
+        assert later.estimate.period.currentText() == "10 min"
