@@ -1,20 +1,16 @@
 """The real nodes as child processes, and a bag replayed into them."""
 
-import signal
-import subprocess
-import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
 from rclpy.node import Node
 
 from lvq_perception.competence.estimate import Estimate
-from lvq_perception.errors import LvqError
 from lvq_perception.progress import Progress
+from lvq_perception.ros.child import running_child
 from lvq_perception.ros.diagnostics import values_of
 from lvq_perception.ros.player import play
 from lvq_perception.ros.remote import Remote
@@ -46,8 +42,8 @@ def replay_into_nodes(
     Play a bag with so many lessons, wait for the calibration, and play one without labels."""
     with ExitStack() as stack:
         folder, namespace = bags[0].parent, node.get_namespace()
-        checks = [
-            stack.enter_context(_running(name, values, folder, namespace))
+        checks: list[Callable[[], object]] = [
+            stack.enter_context(running_child(name, values, folder, namespace)).check
             for name, values in parameters.items()
         ]
         remote = Remote(node, lambda: [check() for check in checks])
@@ -92,35 +88,3 @@ def replay_into_nodes(
         count = len(decisions) + 1
         remote.wait(lambda: len(decisions) > count, _PATIENCE, "the supervisor is silent")
         return Replayed(results, remote.receipts, reports[-1][0], decisions[-1])
-
-
-@contextmanager
-def _running(
-    name: str, parameters: Mapping[str, Any], folder: Path, namespace: str
-) -> Iterator[Callable[[], None]]:
-    """Run a node, and give a function that fails if it has ended."""
-    config, log = folder / f"{name}.yaml", folder / f"{name}.log"
-    document = {"/**": {"ros__parameters": dict(parameters)}}
-    config.write_text(yaml.safe_dump(document, allow_unicode=True), encoding="utf-8")
-    command = [sys.executable, "-m", f"lvq_perception.ros.{name}_node", "--ros-args"]
-    with log.open("wb") as output:
-        process = subprocess.Popen(
-            [*command, "-r", f"__ns:={namespace}", "--params-file", str(config)],
-            stdout=output,
-            stderr=output,
-        )
-
-    def check() -> None:
-        if process.poll() is not None:
-            last = log.read_text(errors="replace").strip().rpartition("\n")[2]
-            raise LvqError(f"the {name} ended early: {last.removeprefix('lvq: ')}")
-
-    try:
-        yield check
-    finally:
-        process.send_signal(signal.SIGTERM)
-        try:
-            process.wait(30)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            process.wait()

@@ -1,0 +1,30 @@
+"""All benchmarks, by name."""
+
+from collections.abc import Callable
+
+from lvq_perception.errors import LvqError
+from lvq_perception.evaluation.bench import frames, growth, learners, node
+from lvq_perception.evaluation.bench.rows import Row
+from lvq_perception.evaluation.bench.workload import Workload
+
+BENCHMARKS: dict[str, tuple[str, Callable[[Workload], list[Row]]]] = {
+    "frame": (frames.WORK, frames.message_to_result),
+    "gmlvq": (learners.GMLVQ, learners.beside_sklvq),
+    "river": (f"{learners.STEP}, beside river", learners.beside_river),
+    "wide": (f"{learners.STEP}, beside VGG19", learners.beside_vgg19),
+    "disk": (learners.ON_DISK, learners.with_journal),
+    "classes": ("Ten times the classes", growth.more_classes),
+    "prototypes": ("Ten times the prototypes", growth.more_prototypes),
+    "journal": ("Ten times the journal", growth.longer_journal),
+    "stream": (f"{node.LATENCY}; memory; idle processor use", node.under_teaching),
+    "start": (node.START, node.from_the_start),
+}
+
+
+def run_benchmark(name: str, load: Workload) -> list[Row]:
+    """Its rows, or one row that says why it could not run."""
+    work, measure = BENCHMARKS[name]
+    try:
+        return measure(load)
+    except LvqError as error:
+        return [Row(work, str(error))]
