@@ -1,5 +1,6 @@
 """An LVQ that learns an approach at a time."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -75,16 +76,18 @@ class ApproachLVQ:
         """Learn the (n, d) frames of one approach."""
         frames, label = np.asarray(frames, dtype=np.float64), int(label)
         weight = min(len(frames), MOST_WEIGHT)
-        mean = frames.mean(axis=0)
-        deviations = (frames - mean) * np.sqrt(weight / len(frames))
-        deviations = deviations[: len(frames) if len(frames) > 1 else 0]
+        mean, deviations = frames[0], frames[:0]
+        if len(frames) > 1:
+            mean = frames.mean(axis=0)
+            deviations = (frames - mean) * math.sqrt(weight / len(frames))
         if known := self._all.get(label):  # Chan's update for the union of two samples
             before = known.weights.sum()
-            shift = (mean - self._means[label]) * np.sqrt(weight * before / (weight + before))
-            deviations = np.vstack([deviations, shift])
+            shift = (mean - self._means[label]) * math.sqrt(weight * before / (weight + before))
+            deviations = np.concatenate([deviations, shift[None]])
         self._scatter = self._scatter.plus(deviations)
         self._weight += weight
-        grown = Prototypes.of_approach(frames, weight).joined(self._own.get(label))
+        new = Prototypes.of_approach(frames, weight)
+        grown = self._own[label].joined(new) if label in self._own else new
         self._set(label, grown.capped(self.max_prototypes))
         due = min(REFRESH_SHARE * self._settled.weight, REFRESH_FRAMES)
         if known is None or self._weight - self._settled.weight >= due:
@@ -104,12 +107,12 @@ class ApproachLVQ:
         distances = self._prepared(labels)
         batches = [distances(frames[i : i + _BATCH]) for i in range(0, len(frames), _BATCH)]
         to_class, nearest = (np.concatenate(part) for part in zip(*batches, strict=True))
-        rows = to_class.argmin(axis=1)
-        near = to_class.min(axis=1)
-        np.put_along_axis(to_class, rows[:, None], np.inf, axis=1)
+        each, rows = np.arange(len(frames)), to_class.argmin(axis=1)
+        near = to_class[each, rows]
+        to_class[each, rows] = np.inf
         certainty = relative_similarity(near, to_class.min(axis=1))
         winners = np.array(labels)[rows]
-        slots = nearest[np.arange(len(rows)), rows]
+        slots = nearest[each, rows]
         pairs = list(zip(winners.tolist(), slots.tolist(), strict=True))
         offsets = frames - np.array([self._all[label].means[slot] for label, slot in pairs])
         plain = np.einsum("ij,ij->i", offsets, offsets)
@@ -122,7 +125,7 @@ class ApproachLVQ:
     def state(self) -> State:
         """What was learnt, without the frozen model."""
         own = [(label, each) for label, each in sorted(self._own.items())]
-        none = self._scatter.recent[:0]
+        none = self._scatter.folded[:0]
         settled = self._settled
         return {
             "labels": np.array(

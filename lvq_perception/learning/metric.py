@@ -1,7 +1,7 @@
 """The relevance matrix in closed form: discount how objects vary, stress how they differ."""
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg.lapack import dtrtri
 
 from lvq_perception.arrays import Floats
 from lvq_perception.learning.scatter import Scatter, orthonormal_basis
@@ -27,7 +27,7 @@ def relevance_factor(scatter: Scatter, class_means: Floats) -> tuple[Floats, flo
     dropped = max(scatter.trace - float(np.trace(matrix)), 0.0)
     floor = (SHRINKAGE * scatter.trace + (1 - SHRINKAGE) * dropped) / dimension
     covariance = np.eye(rank) + (matrix * ((1 - SHRINKAGE) / floor) if floor > 0 else 0)
-    whitening = solve_triangular(np.linalg.cholesky(covariance), np.eye(rank), lower=True).T
+    whitening = dtrtri(np.linalg.cholesky(covariance).T)[0]
     span = orthonormal_basis((means if basis is None else means @ basis) @ whitening)
     damping = np.sqrt(OFF_SPAN)
     omega = damping * whitening + (1 - damping) * (whitening @ span) @ span.T

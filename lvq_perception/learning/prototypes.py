@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from lvq_perception.arrays import Floats
-from lvq_perception.learning.prediction import squared_distances
 
 
 @dataclass(frozen=True)
@@ -18,6 +17,8 @@ class Prototypes:
     @classmethod
     def of_approach(cls, frames: Floats, weight: float) -> "Prototypes":
         """One prototype for each stretch of an approach: two for ten frames, three for forty."""
+        if len(frames) == 1:
+            return cls(frames.copy(), np.array([float(weight)]))
         stretches = np.array_split(frames, round(len(frames) ** (1 / 3)))
         shares = np.array([len(stretch) for stretch in stretches]) / len(frames)
         return cls(np.array([stretch.mean(axis=0) for stretch in stretches]), weight * shares)
@@ -35,15 +36,22 @@ class Prototypes:
         return Prototypes(means, np.concatenate([self.weights, other.weights]))
 
     def capped(self, most: int) -> "Prototypes":
-        """At most so many, by merging the pairs that lose least (Ward's criterion)."""
-        means, weights = self.means, self.weights
+        """At most so many, by merging the pairs that lose least (Ward's criterion).
+
+        The last fills the place that a merge frees, so that all others stay where they are.
+        """
+        means, weights = self.means.copy(), self.weights.copy()
         while len(means) > most:
             offsets = means - means[0]
-            loss = squared_distances(offsets, offsets) / (1 / weights + 1 / weights[:, None])
-            np.fill_diagonal(loss, np.inf)
+            gram, lightness = offsets @ offsets.T, 1 / weights
+            lengths = gram.diagonal()
+            loss = np.maximum(lengths + lengths[:, None] - 2 * gram, 0)
+            loss /= lightness + lightness[:, None]
+            loss.flat[:: len(loss) + 1] = np.inf
             keep, drop = sorted(divmod(int(loss.argmin()), len(loss)))
             total = weights[keep] + weights[drop]
             merged = (weights[keep] * means[keep] + weights[drop] * means[drop]) / total
-            means, weights = np.delete(means, drop, axis=0), np.delete(weights, drop)
             means[keep], weights[keep] = merged, total
+            means[drop], weights[drop] = means[-1], weights[-1]
+            means, weights = means[:-1], weights[:-1]
         return Prototypes(means, weights)
