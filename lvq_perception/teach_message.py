@@ -109,6 +109,8 @@ def _label(fields: dict[str, Any], key: str) -> str:
     if key not in fields:
         raise LvqError(f'the message has no "{key}"; add it')
     value = fields[key]
+    if isinstance(value, str) and "\N{REPLACEMENT CHARACTER}" in value:  # rclpy's doing.
+        raise LvqError(f"{value[:40]!r} did not arrive as UTF-8; set the sender's encoding")
     return clean_label(str(value) if type(value) is int else value)
 
 

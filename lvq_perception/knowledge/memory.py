@@ -159,15 +159,18 @@ class Memory:
         factory = [entry for entry in recall.history.entries if entry.kind == OFFLINE]
         if not factory:
             return recall.learners.system(None)
-        try:
-            offline = self.profile.load("offline")
-            if offline is None:
-                raise StorageError(f"{self.profile.folder / 'offline.npz'} is missing")
-        except StorageError as error:
-            raise StorageError(f"{error}; make a sound copy with `lvq profile rebuild`") from None
         now = {then: recall.history.class_of[n] for n, then in History(factory).class_of.items()}
-        labels = np.array([now[label] for label in offline["labels"].tolist()])
-        return recall.learners.system(offline | {"labels": labels})
+        path = self.profile.folder / "offline.npz"
+        try:
+            if (offline := self.profile.load("offline")) is not None:
+                labels = np.array([now[label] for label in offline["labels"].tolist()])
+                return recall.learners.system(offline | {"labels": labels})
+            cause = f"{path} is missing"
+        except StorageError as error:
+            cause = str(error)
+        except KeyError as error:
+            cause = f"{path} is damaged (it lacks {error})"
+        raise StorageError(f"{cause}; make a sound copy with `lvq profile rebuild`")
 
     @staticmethod
     def _replay(system: System | None, recall: Recall, after: int, progress: Progress) -> None:

@@ -1,16 +1,24 @@
 """Cut a stream of frames into approaches: at gaps in time, and where the object changes."""
 
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from lvq_perception.arrays import Floats
+from lvq_perception.live.recent import Thinned
 
 # Squared distances as a share of a frame's own squared length, which suits any backbone.
-_NEVER_A_CHANGE, _ALWAYS_A_CHANGE = 0.02, 0.8
+_NEVER_A_CHANGE, _FIRST_CHANGE, _ALWAYS_A_CHANGE = 0.02, 0.2, 0.8
+# The jump that is a change, in usual steps: its bounds, and while few objects have been seen.
+_LEAST, _MOST, _AT_FIRST = 1.4, 4.0, 1.8
+# Shares of the distance to earlier objects.
+_JUMP, _PAN_ENDS_APPROACH, _PAN_ENDS_VIEW = 0.45, 0.2, 0.6
 _EMPTY_FRAMES = 2
 """So many frames without an object end an approach. One may be a flicker of the crop."""
+_VIEWS = 8
+"""Of one unbroken stream, that a swaying camera may come back to."""
 
 
 class Gaps:
@@ -33,6 +41,7 @@ class Gaps:
 
 @dataclass
 class _Approach:
+    first: Floats
     last: deque[Floats]
     mean: Floats
     count: int = 1
@@ -42,14 +51,18 @@ class Tracker:
     """Says which approach a frame belongs to, from the vectors alone.
 
     The object has changed if a frame is much further from the last few than frames have lately
-    been, or if it has little in common with the approach as a whole.
+    been from each other, or if a slow pan has led far from where the approach began. In doubt it
+    splits: that costs a label some frames, whereas a missed change teaches it the wrong object.
     """
 
     def __init__(self) -> None:
         self.approach = 0
         self.view = 0
-        """Like `approach`, but unchanged if a new approach shows just what the last one did."""
+        """Like `approach`, but it keeps or takes up an earlier number if the frame shows just what
+        was seen a moment ago. This is what counts as evidence."""
         self._current: _Approach | None = None
+        self._views: dict[int, Thinned[Floats]] = {}
+        self._earlier: deque[Floats] = deque(maxlen=30)
         self._steps: deque[float] = deque(maxlen=60)
         self._run, self._empty = 0, 0
 
@@ -61,35 +74,60 @@ class Tracker:
         """Take in a frame as the learner sees it, and return the mean of its approach so far."""
         broken = run != self._run or self._empty >= _EMPTY_FRAMES
         self._run, self._empty = run, 0
-        current, same_view = self._current, False
-        if current is not None and len(frame) == len(current.mean):
-            step = float(np.square(np.array(current.last) - frame).sum(axis=1).min())
-            size = float(max(frame @ frame, current.mean @ current.mean))
-            if broken:
-                usual = 1.5 * np.median(self._steps) if self._steps else _NEVER_A_CHANGE * size
-                same_view = bool(step <= usual)
-            else:
-                strayed = np.square(frame - current.mean).sum() > _ALWAYS_A_CHANGE * size
-                changed = strayed or step > max(self._longest_step(size), _NEVER_A_CHANGE * size)
-                self._steps.append(step)
-                if not changed:
-                    current.last.append(frame)
-                    current.count += 1
-                    current.mean = current.mean + (frame - current.mean) / current.count
-                    return current.mean
+        current = self._current
+        if current is None or len(frame) != len(current.mean):
+            self._earlier.clear()
+            self._steps.clear()
+            return self._begin(frame, view=None, keep_views=0)
+        size = float(max(frame @ frame, current.mean @ current.mean))
+        usual, steps = self._usual_step(), _distances(current.last, frame)
+        jump, others = self._limits(frame, usual, size)
+        least_pan = max(2 * _MOST * (size if usual is None else usual), _NEVER_A_CHANGE * size)
+        if not broken:
+            self._steps.append(float(steps[-1]))
+            from_mean, from_first = _distances([current.mean, current.first], frame)
+            panned = from_first > max(_PAN_ENDS_APPROACH * others, least_pan)
+            if steps.min() <= jump and from_mean <= _ALWAYS_A_CHANGE * size and not panned:
+                current.last.append(frame)
+                current.count += 1
+                current.mean = current.mean + (frame - current.mean) / current.count
+                self._views[self.view].add(frame)
+                return current.mean
+        self._earlier.append(current.last[-1])
+        near = np.clip(_LEAST * (usual or 0), _NEVER_A_CHANGE * size, _FIRST_CHANGE * size)
+        far = max(_PAN_ENDS_VIEW * others, least_pan)
+        for view, frames in reversed(self._views.items()):
+            distances = _distances(frames.kept, frame)
+            if distances.min() <= near and distances[0] <= far:
+                return self._begin(frame, view)
+        return self._begin(frame, view=None, keep_views=0 if broken else _VIEWS)
+
+    def _begin(self, frame: Floats, view: int | None, keep_views: int = _VIEWS) -> Floats:
         self.approach += 1
-        self.view += not same_view
-        self._current = _Approach(deque([frame], maxlen=8), frame)
+        self._current = _Approach(frame, deque([frame], maxlen=8), frame)
+        if view is None:
+            view = self.approach
+            kept = list(self._views.items())[-keep_views:] if keep_views else []
+            self._views = dict(kept) | {view: Thinned(64)}
+        self.view = view
+        self._views[view].add(frame)
         return frame
 
-    def _longest_step(self, size: float) -> float:
-        """The furthest that a frame of the same object is expected to lie from the last few."""
-        steps = sorted(self._steps)
-        if not steps:
-            return _ALWAYS_A_CHANGE * size
-        median, upper = steps[len(steps) // 2], steps[len(steps) * 3 // 4]
-        lately = sorted(list(self._steps)[-3:])
-        if len(steps) < 3 or median == 0:
-            return 8 * steps[0]
-        # Three and a half deviations of a log-normal, and quick to follow a robot that sets off.
-        return max(median * min(max((upper / median) ** 5, 2.2), 8), 2 * lately[1])
+    def _usual_step(self) -> float | None:
+        """A low quantile, as changes are among the steps, but quick to follow a robot that sets
+        off."""
+        steps = list(self._steps)
+        return max(sorted(steps)[(len(steps) - 1) * 35 // 100], min(steps[-3:])) if steps else None
+
+    def _limits(self, frame: Floats, usual: float | None, size: float) -> tuple[float, float]:
+        """The longest step that is no change, and how far away other objects are."""
+        if usual is None or len(self._earlier) < 5:
+            jump, others = _FIRST_CHANGE * size if usual is None else _AT_FIRST * usual, size / 2
+        else:
+            others = float(np.median(_distances(self._earlier, frame)))
+            jump = min(max(_JUMP * others, _LEAST * usual), _MOST * usual)
+        return max(jump, _NEVER_A_CHANGE * size), others
+
+
+def _distances(frames: Iterable[Floats], frame: Floats) -> Floats:
+    return np.asarray(np.square(np.array(frames) - frame).sum(axis=1))

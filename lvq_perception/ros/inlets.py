@@ -4,6 +4,7 @@ An executor takes one message from each topic in turn, so a label would overtake
 wait before it, and meet the previous object.
 """
 
+import heapq
 import logging
 import math
 from collections.abc import Callable
@@ -45,16 +46,21 @@ class Inlets:
         self._node.destroy_subscription(subscription)
 
     def _drain(self, take: Take, message: Any, info: Any) -> None:
-        batch = [(take, message, info)]
+        topics = {take: [(take, message, info)]}
         for _ in range(_MOST_ROUNDS):
             more = [(t, *found) for s, t in self._takers.items() if (found := _next_of(s))]
             if not more:
                 break
-            batch += more
-        # Not every middleware records the time of arrival.
-        batch.sort(key=lambda each: each[2]["received_timestamp"] or each[2]["source_timestamp"])
-        for take, message, _ in batch:
+            for each in more:
+                topics.setdefault(each[0], []).append(each)
+        # Merged and not sorted: a message that had to be sent again arrives after its successors.
+        for take, message, _ in heapq.merge(*topics.values(), key=lambda each: _time(each[2])):
             take(message)
+
+
+def _time(info: Any) -> float:
+    """Not every middleware records the time of arrival."""
+    return float(info["received_timestamp"] or info["source_timestamp"])
 
 
 def _next_of(subscription: Subscription) -> tuple[Any, Any] | None:

@@ -61,7 +61,7 @@ def run_node(module: str, name: str, args: Sequence[str] | None) -> int:
             try:
                 executor.spin_once(timeout_sec=0.5)
             except (RuntimeError, ValueError) as error:
-                # rclpy raises these on text that is not UTF-8, and on a transition out of turn.
+                # rclpy raises these on a garbled message, and on a transition out of turn.
                 log.error("a message or request was passed over: %s", error)
     except BaseException as error:
         if stopping:  # A library may have made another error of the interruption.

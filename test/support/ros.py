@@ -80,7 +80,7 @@ class Robot:
         self.folder, self.profile = folder, folder / "profile"
         self.namespace = namespace or f"/test_{os.getpid()}_{next(_numbers)}"
         self.processes, self.clock = [], 100.0
-        self._publishers, self._input, self._over = {}, "image", False
+        self._publishers, self.input, self._over = {}, "image", False
         self._context = rclpy.Context()
         rclpy.init(args=[], context=self._context)
         self.node = rclpy.create_node("tester", namespace=self.namespace, context=self._context)
@@ -91,6 +91,8 @@ class Robot:
         self.queries = self.follow("recognizer/query")
         self.decisions = self.follow("supervisor/decision")
         self.reports = self.follow("recognizer/competence", DiagnosticArray, read=values)
+        for topic in ("recognizer/teach", "recognizer/command"):
+            self._offer(topic)
         self._spinner = threading.Thread(target=self._spin, daemon=True)
         self._spinner.start()
 
@@ -121,7 +123,9 @@ class Robot:
 
     def start_recognizer(self, *ros_args, **options):
         """Start it on `self.profile`, and return once it reports."""
-        self._input = "features" if options.get("input") == "features" else "image"
+        self.input = "features" if options.get("input") == "features" else "image"
+        if self.input == "features":
+            self._offer("features", Image)
         process = self.start("recognizer", *ros_args, **{"profile": self.profile} | options)
         self.settle(process)
         return process
@@ -142,9 +146,10 @@ class Robot:
 
     def publisher(self, topic, kind=String, qos=DEEP):
         """The one publisher of a topic, once somebody listens to it."""
-        if topic not in self._publishers:
-            self._publishers[topic] = self.node.create_publisher(kind, topic, qos)
+        is_new = self._offer(topic, kind, qos)
         self.wait(self._publishers[topic].get_subscription_count)
+        if is_new:  # The listener learns of it a moment later, and can miss what comes before.
+            time.sleep(1)
         return self._publishers[topic]
 
     def wait(self, condition, seconds=PATIENCE):
@@ -166,7 +171,7 @@ class Robot:
     def send(self, frame, stamp):
         """Publish a vector or a BGR image, without waiting."""
         make = image_message if np.ndim(frame) > 1 else vector_message
-        self.publisher(self._input, Image).publish(make(frame, header(stamp)))
+        self.publisher(self.input, Image).publish(make(frame, header(stamp)))
 
     def show(self, frames, gap=5.0, step=0.1):
         """Publish an approach `gap` seconds of stamp time after the last; return its results."""
@@ -214,6 +219,11 @@ class Robot:
         self.call(GetState, "recognizer/get_state")
         self.call(ChangeState, "recognizer/change_state", transition=Transition(label=name))
         return self.call(GetState, "recognizer/get_state").current_state.label
+
+    def _offer(self, topic, kind=String, qos=DEEP):
+        if is_new := topic not in self._publishers:
+            self._publishers[topic] = self.node.create_publisher(kind, topic, qos)
+        return is_new
 
     def _spin(self):
         while not self._over:

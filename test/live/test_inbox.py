@@ -1,0 +1,44 @@
+"""The queue between the camera and the backbone."""
+
+from lvq_perception.live.inbox import Arrival, Inbox
+from lvq_perception.teach_message import TeachRequest
+
+
+def filled(lossless, items, size=0):
+    inbox = Inbox(lossless)
+    for item in items:
+        if isinstance(item, str):
+            inbox.put(TeachRequest(item))
+        else:
+            inbox.put_frame(Arrival(item, "camera", lambda: None, size))
+    return inbox
+
+
+def emptied(inbox):
+    items = iter(lambda: inbox.take(timeout=0), None)
+    return [item.stamp if isinstance(item, Arrival) else item.message.label for item in items]
+
+
+def test_the_newest_frame_wins_but_the_one_before_a_label_is_held():
+    inbox = filled(False, [1, 2, 3, "rake", 4, 5])
+    assert (emptied(inbox), inbox.dropped) == ([3, "rake", 5], 3)
+
+
+def test_frames_never_pile_up_behind_labels_and_no_label_is_dropped():
+    inbox = filled(False, [1, "a", 2, "b", 3, "c", 4, "d", 5])
+    assert emptied(inbox) == ["a", "b", 3, "c", 4, "d", 5]
+
+
+def test_lossless_keeps_the_order():
+    assert emptied(filled(True, [1, 2, "rake", 3])) == [1, 2, "rake", 3]
+
+
+def test_lossless_is_bounded_in_frames_and_in_bytes():
+    assert emptied(filled(True, range(10_005))) == list(range(5, 10_005))
+    assert emptied(filled(True, range(10), size=100 * 2**20)) == [8, 9]
+
+
+def test_closing_keeps_only_the_frames_that_a_label_waits_behind():
+    inbox = filled(True, [1, 2, "rake", 3, 4])
+    inbox.close()
+    assert emptied(inbox) == [1, 2, "rake"]
