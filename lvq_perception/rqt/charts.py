@@ -25,6 +25,10 @@ class _Chart(QWidget):
         width, height = self.width() - left - 2, self.height() - 1.8 * line
         return QPointF(left + x * width, 0.5 * line + (1 - y) * height)
 
+    def _strip(self) -> QRectF:
+        """The line of text under the chart."""
+        return QRectF(self._at(0, 0) + QPointF(0, 3), QPointF(self._at(1, 0).x(), self.height()))
+
     def _axes(self, painter: QPainter, levels: dict[float, str], below: Sequence[str]) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         line = self.fontMetrics().height()
@@ -34,10 +38,10 @@ class _Chart(QWidget):
             painter.drawLine(start, self._at(1, level))
             painter.setPen(colour("quiet"))
             painter.drawText(QRectF(0, start.y() - line / 2, start.x() - 6, line), _RIGHT, words)
-        strip = QRectF(self._at(0, 0) + QPointF(0, 3), self._at(1, 0) + QPointF(0, 3 + line))
-        sides = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignHCenter, _RIGHT
+        flag = Qt.AlignmentFlag
+        sides = flag.AlignLeft, flag.AlignHCenter, flag.AlignRight
         for side, words in zip(sides, below, strict=True):
-            painter.drawText(strip, side, words)
+            painter.drawText(self._strip(), side, words)
 
 
 class EstimateChart(_Chart):
@@ -77,8 +81,8 @@ class EstimateChart(_Chart):
                 start = at(self._now - self._seconds, self._target)
                 painter.setPen(QPen(colour("warn"), 1.5, Qt.PenStyle.DashLine))
                 painter.drawLine(start, at(self._now, self._target))
-                drop = self.fontMetrics().height() if self._target > floor + 0.1 else -5
-                painter.drawText(start + QPointF(4, drop), f"target {100 * self._target:.0f} %")
+                legend = f"- - target {100 * self._target:.0f} %"
+                painter.drawText(self._strip(), Qt.AlignmentFlag.AlignHCenter, legend)
 
 
 class DistogramChart(_Chart):

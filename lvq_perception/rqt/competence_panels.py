@@ -81,8 +81,8 @@ class EstimatePanel(Card):
         elif not trusted:
             self.detail.say(f"{estimate.state}: {estimate.reason}", "warn")
         else:
-            band = f"likely {_percent(estimate.low)} to {_percent(estimate.high)}"
-            self.detail.say(f"{band}, over the last {estimate.approaches} approaches")
+            band = f"90 % interval: {_percent(estimate.low)} to {_percent(estimate.high)}"
+            self.detail.say(f"{band}, from {estimate.approaches} approaches")
 
 
 class DistogramPanel(Card):
@@ -97,8 +97,8 @@ class DistogramPanel(Card):
         """Show the present state."""
         self.chart.plot(state.distogram, "quiet" if state.is_stale("distogram") else "accent")
         alpha = state.number("alpha")
-        remark = f"α = {alpha:.2f}" if math.isfinite(alpha) else "α is not used in this mode"
-        self.remark.say(remark if state.estimate else "", "quiet")
+        correction = f"  ·  α = {alpha:.2f}" if math.isfinite(alpha) else ""
+        self.remark.say(f"share of recent frames{correction}", "quiet")
 
 
 def _percent(share: float | None) -> str:

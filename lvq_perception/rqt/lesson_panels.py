@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from python_qt_binding.QtCore import QSize, Qt
-from python_qt_binding.QtGui import QIcon, QPixmap
+from python_qt_binding.QtGui import QIcon, QPainter, QPixmap
 from python_qt_binding.QtWidgets import (
     QFrame,
     QHeaderView,
@@ -30,14 +30,16 @@ _COLUMNS = {
 
 
 def _square(jpeg: bytes, side: int) -> QPixmap:
-    """The middle of a thumbnail, or a blank."""
-    picture = pixmap(jpeg)
-    if picture.isNull():
-        picture = QPixmap(side, side)
-        picture.fill(colour("quiet", 0.15))
-    fill = Qt.AspectRatioMode.KeepAspectRatioByExpanding
-    picture = picture.scaled(side, side, fill, Qt.TransformationMode.SmoothTransformation)
-    return picture.copy((picture.width() - side) // 2, (picture.height() - side) // 2, side, side)
+    """The whole thumbnail, if there is one, in the middle of a blank."""
+    square, picture = QPixmap(side, side), pixmap(jpeg)
+    square.fill(colour("quiet", 0.15))
+    if not picture.isNull():
+        fit = Qt.AspectRatioMode.KeepAspectRatio
+        picture = picture.scaled(side, side, fit, Qt.TransformationMode.SmoothTransformation)
+        with QPainter(square) as painter:
+            corner = (side - picture.width()) // 2, (side - picture.height()) // 2
+            painter.drawPixmap(*corner, picture)
+    return square
 
 
 class ClassPanel(Card):
@@ -55,8 +57,11 @@ class ClassPanel(Card):
         table.header().setStretchLastSection(False)
         table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        table.header().setMinimumSectionSize(11 * self.fontMetrics().averageCharWidth())
         for column, meaning in enumerate(_COLUMNS.values()):
             table.headerItem().setToolTip(column, meaning)
+            if column:
+                table.headerItem().setTextAlignment(column, Qt.AlignmentFlag.AlignCenter)
         table.itemClicked.connect(lambda item: pick(item.text(0)))
         self.body.addWidget(table, 1)
 

@@ -74,8 +74,8 @@ class Monitor(QWidget):
 
     def _arrange(self) -> None:
         down, across = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
-        left = self._split("left", down, {self.camera: 8, self.queries: 3})
-        right = self._split("right", down, {self.estimate: 7, self.distogram: 3, self.classes: 8})
+        left = self._split("left", down, {self.camera: 7, self.queries: 3})
+        right = self._split("right", down, {self.estimate: 7, self.distogram: 4, self.classes: 8})
         self.robot.setFixedWidth(22 * self.fontMetrics().averageCharWidth())
         self.health.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         top = row(Text("Robot", 1.05, wrap=False), self.robot)
@@ -134,6 +134,6 @@ class Monitor(QWidget):
             f"{state.number('result_rate'):.1f} frames/s",
             f"{latency:.0f} ms" if math.isfinite(latency) else "",
             state.values.get("backbone"),
-            state.values.get("provider"),
+            state.values.get("provider", "").removesuffix("ExecutionProvider"),
         )
         return "  ·  ".join(filter(None, facts)), "quiet"

@@ -41,6 +41,6 @@ def test_ctrl_c_closes_it_and_the_next_start_shows_the_same_robot(tmp_path):
             environment = {"XDG_CONFIG_HOME": str(tmp_path)}
             monitor = Process(MONITOR + arguments, tmp_path / "monitor.log", environment)
             robot.processes.append(monitor)
-            robot.wait(lambda: robot.node.count_publishers("recognizer/command"))
+            robot.wait(lambda: robot.node.count_subscribers("recognizer/classes"))
             monitor.stop(signal.SIGINT)
-            robot.wait(lambda: not robot.node.count_publishers("recognizer/command"))
+            robot.wait(lambda: not robot.node.count_subscribers("recognizer/classes"))
