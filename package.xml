@@ -24,10 +24,12 @@
   <exec_depend>rqt_gui</exec_depend>
   <exec_depend>rqt_gui_py</exec_depend>
 
-  <!-- The other libraries in setup.py come from pip, as docs/robot.md shows: they have no rosdep
-       key, a key that needs system-wide pip, or an Ubuntu package that is too old. -->
+  <!-- These are enough for the rqt plugin, which runs in the system's Python. The other libraries
+       in setup.py come from pip, as docs/robot.md shows: they have no rosdep key, a key that needs
+       system-wide pip, or an Ubuntu package that is too old. -->
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-venv</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
 

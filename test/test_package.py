@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tarfile
 import zipfile
-from importlib.metadata import metadata
+from importlib.metadata import metadata, packages_distributions, requires
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -38,6 +38,23 @@ def test_rqt_is_pointed_at_a_class_that_exists():
     source = ast.parse((ROOT / f"{module.replace('.', '/')}.py").read_text())
     assert name in [each.name for each in source.body if isinstance(each, ast.ClassDef)]
     assert plugin.findtext("qtgui/label") == "LVQ competence"
+
+
+def test_the_plugin_needs_no_library_that_rosdep_leaves_to_pip():
+    """rqt starts the system's Python, whatever venv is active."""
+    pytest.importorskip("support.monitor")
+    keys = {each.text for each in PACKAGE.iter("exec_depend")}
+    key_of = {"numpy": "numpy", "pillow": "pil", "pyyaml": "yaml", "scipy": "scipy"}
+    required = {
+        re.match(r"[\w-]+", line)[0] for line in requires("lvq_perception") if ";" not in line
+    }
+    from_pip = {name for name in required if f"python3-{key_of.get(name)}" not in keys}
+    absent = [name for name, homes in packages_distributions().items() if from_pip & set(homes)]
+    assert {"cv2", "numba", "sklearn"} <= set(absent)
+    without = f"import sys; sys.modules.update(dict.fromkeys({absent}))"
+    command = [sys.executable, "-c", f"{without}; import lvq_perception.rqt.monitor"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
 
 
 def test_a_wheel_made_from_the_sdist_holds_what_runs_and_what_ros_looks_for(tmp_path):
