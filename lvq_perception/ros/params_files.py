@@ -17,7 +17,7 @@ import yaml
 from lvq_perception import settings
 from lvq_perception.errors import LvqError
 from lvq_perception.settings import Setting, Settings
-from lvq_perception.text_files import read_text
+from lvq_perception.yaml_files import read_yaml
 
 _SECTION = "ros__parameters"
 _DECLARED = {"use_sim_time": Setting(False, "")} | {
@@ -50,26 +50,7 @@ def as_meant(arguments: Sequence[str]) -> Iterator[list[str]]:
 
 def read_params_file(path: Path) -> dict[str, Any]:
     """The file's tree of nodes and parameters, without whatever is empty."""
-    try:
-        text = read_text(path)
-        return _nodes(yaml.load(text, yaml.CBaseLoader) or {}, path, "")
-    except OSError as error:
-        raise LvqError(f"the config {path} cannot be read ({error.strerror}); check it") from None
-    except yaml.MarkedYAMLError as error:
-        raise LvqError(f"{path}, {_fault(text, error)}") from None
-    except (yaml.YAMLError, RecursionError):
-        raise LvqError(f"{path} is not YAML text; save it as UTF-8") from None
-
-
-def _fault(text: str, error: yaml.MarkedYAMLError) -> str:
-    """Where and why. The parser's own words would not help with characters that cannot be seen."""
-    last = error.problem_mark.line + 1 if error.problem_mark else 1
-    for number, line in enumerate(text.splitlines()[:last], 1):
-        if re.match(r" *\t", line):
-            return f"line {number}: a tab; indent with spaces"
-        if "\N{NO-BREAK SPACE}" in line.partition("#")[0]:
-            return f"line {number}: a no-break space; type a plain one"
-    return f"line {last}: {error.problem}; correct the YAML"
+    return _nodes(read_yaml(path), path, "")
 
 
 def _nodes(tree: Any, path: Path, name: str) -> dict[str, Any]:

@@ -7,13 +7,13 @@ from typing import Any
 
 import cv2
 import numpy as np
-import yaml
 from numpy.typing import NDArray
 
 from lvq_perception.arrays import Pixels
 from lvq_perception.errors import LvqError
 from lvq_perception.vision.manifest import SIZES
 from lvq_perception.vision.resizing import resize
+from lvq_perception.yaml_files import read_yaml
 
 _TYPES = {
     "tensor(uint8)": np.uint8,
@@ -43,12 +43,12 @@ def read_preprocessing(model: Path) -> Preprocessing:
     path = model.with_suffix(".yaml")
     if not path.exists():
         return Preprocessing()
+    stated = read_yaml(path)
     try:
-        stated = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
         if not isinstance(stated, dict):
             raise ValueError("it holds no keys")
         return Preprocessing(**{key.lower(): _value(key.lower(), v) for key, v in stated.items()})
-    except (yaml.YAMLError, ValueError, TypeError, OSError) as error:
+    except (ValueError, TypeError) as error:
         keys = ", ".join(field.name for field in fields(Preprocessing))
         raise LvqError(
             f"cannot read {path} ({' '.join(str(error).split())}); "

@@ -103,6 +103,13 @@ def test_a_config_is_read_as_it_was_meant(tmp_path, encoding, newline):
     }
 
 
+def test_a_node_that_comes_twice_keeps_both_parts_and_the_later_value(tmp_path):
+    path, node = tmp_path / "robot.yaml", "/**/recognizer:\n  ros__parameters:\n"
+    path.write_text(f"{node}    crop: centre\n    window: 20\n{node}    window: 30\n{node}")
+    parameters = read_params_file(path)["/**/recognizer"]["ros__parameters"]
+    assert parameters == {"crop": "centre", "window": 30}
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
