@@ -119,8 +119,11 @@ def test_features_launch_feeds_a_recognizer(ros2, robot):
         launched(ros2, robot, "replay", input="features") as recognizer,
     ):
         robot.settle(recognizer)
-        robot.wait(lambda: robot.node.count_publishers("features"))
-        robot.next(robot.reports)
-        assert robot.show([lawn()])[0]["approach"] is None
+        for stamp in range(1, PATIENCE):  # Until the two nodes have found each other.
+            robot.send(lawn(), stamp)
+            robot.next(robot.reports)
+            if robot.results:
+                break
+        assert robot.results[0]["approach"] is None
         robot.show(ball())
         assert robot.teach("ball")["frames"] == 2
