@@ -50,7 +50,16 @@ setup(
         ],
         # The wheel of PyQt5 5.15.12 crashes as soon as a QApplication is made.
         "gui": ["PyQt5>=5.15,!=5.15.12", "python_qt_binding"],
-        "test": ["hypothesis", "import-linter", "mypy", "pytest", "ruff", "types-PyYAML"],
+        "bench": ["psutil", "river", "sklvq"],
+        "test": [
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pytest",
+            "ruff",
+            "setuptools>=70.1",
+            "types-PyYAML",
+        ],
     },
     entry_points={
         "console_scripts": [

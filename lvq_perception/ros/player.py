@@ -4,7 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from std_msgs.msg import String
 from lvq_perception.data.bag_reading import COMPRESSED, Bag, is_vector, open_bag
 from lvq_perception.errors import LvqError
 from lvq_perception.progress import Progress, silent
+from lvq_perception.ros.pacing import InStep
 from lvq_perception.teach_message import parse_teach
 
 log = logging.getLogger(__name__)
@@ -48,8 +49,8 @@ def play(
 
     It waits up to `wait` seconds for a subscriber, and at the end until all is acknowledged.
     `rate` is a multiple of the recorded speed; at 0 nothing sleeps. `pace(frames_sent)` is called
-    before each frame, and may block; without it, rate 0 keeps in step with the subscribers'
-    acknowledgements. The node need not be spun.
+    before each frame, and may block. Without it, rate 0 keeps in step with a recognizer's results,
+    or else with the subscribers' acknowledgements. The node need not be spun.
     """
     if not (0 <= rate < math.inf and 0 <= wait < math.inf):
         raise LvqError("the rate and the wait must be numbers from 0; give 1 for recorded speed")
@@ -58,10 +59,13 @@ def play(
         def outlet(kind: Any, name: str, qos: QoSProfile | int = DEPTH) -> _Outlet:
             publisher = node.create_publisher(kind, name, qos)
             stack.callback(node.destroy_publisher, publisher)
-            return _Outlet(publisher, throttled=rate == 0 and pace is None)
+            return _Outlet(publisher)
 
         clock = outlet(Clock, "/clock", 1).publisher
         kind, name, size = _frame_topic(source)
+        in_step = None
+        if rate == 0 and pace is None:  # Vectors are always queued; images may give way.
+            in_step = stack.enter_context(closing(InStep(node, 100 if name == "features" else 1)))
         outlets = {source.topic: outlet(kind, name, max(10, min(DEPTH, QUEUE_BYTES // size)))}
         if labels and source.teach_topics:
             outlets |= dict.fromkeys(source.teach_topics, outlet(String, "recognizer/teach"))
@@ -74,6 +78,10 @@ def play(
             latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
             outlets[source.info_topic] = outlet(String, "features/info", latched)
         _await_subscribers(outlets[source.topic], set(outlets.values()), wait)
+        if in_step and in_step.has_partner:
+            pace = in_step
+        for each in outlets.values():
+            each.throttled = rate == 0 and pace is None
 
         sent = 0
         while True:
@@ -93,13 +101,12 @@ class _Outlet:
     keeps its own pace is not throttled.
     """
 
-    def __init__(self, publisher: Publisher, throttled: bool) -> None:
-        self.publisher = publisher
-        self._room = publisher.qos_profile.depth if throttled else math.inf
+    def __init__(self, publisher: Publisher) -> None:
+        self.publisher, self.throttled = publisher, False
         self._queued = 0
 
     def send(self, data: bytes) -> None:
-        if self._queued >= self._room:
+        if self.throttled and self._queued >= self.publisher.qos_profile.depth:
             self.drain()
         self.publisher.publish(data)
         self._queued += 1

@@ -1,0 +1,74 @@
+"""The benchmark runs and reports soundly. No time is asserted."""
+
+import json
+import sys
+
+import pytest
+
+from lvq_perception.cli.main import main
+from lvq_perception.evaluation.bench.rows import AT_MOST, FASTER, UNDER, Row
+from lvq_perception.evaluation.bench.suite import run_benchmark
+from lvq_perception.evaluation.bench.workload import Sizes, Workload
+
+TINY = Sizes(
+    dimension=8, wide_dimension=600, classes=3, prototypes=2, frames=60, lessons=12, turns=2,
+    epochs=1, kinds=2, seconds=1, stretches=1,
+)  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def load(tmp_path_factory):
+    return Workload(tmp_path_factory.mktemp("bench"), TINY)
+
+
+@pytest.mark.parametrize(
+    ("rule", "target", "ratio", "met"),
+    [
+        (AT_MOST, 0.25, 0.25, True),
+        (AT_MOST, 0.2, 0.25, False),
+        (FASTER, 4, 4, True),
+        (FASTER, 5, 4, False),
+        (UNDER, 3, 0.25, True),
+        (UNDER, 2, 0.25, False),
+        (FASTER, None, 4, None),
+    ],
+)
+def test_a_row_is_judged_by_its_rule(rule, target, ratio, met):
+    row = Row("work", "method", 2, "ms", "peer", 8, rule, target)
+    assert (row.ratio, row.met) == (ratio, met)
+
+
+@pytest.mark.parametrize(
+    ("name", "needs", "count"),
+    [
+        ("frame", "rclpy", 3),
+        ("river", "river", 2),
+        ("wide", "onnxruntime", 1),
+        ("disk", "sqlite3", 1),
+        ("classes", "numpy", 2),
+        ("prototypes", "numpy", 2),
+        ("journal", "sqlite3", 3),
+        ("stream", "rclpy", 5),
+        ("start", "rclpy", 3),
+    ],
+)
+def test_each_benchmark_gives_its_figures(load, name, needs, count):
+    pytest.importorskip(needs)
+    rows = run_benchmark(name, load)
+    assert [row.method for row in rows if row.ours is None] == []
+    assert len(rows) == count
+    assert all(row.ratio > 0 for row in rows if row.beside)
+
+
+def test_a_missing_peer_is_reported_as_not_run(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "sklvq", None)
+    assert main(["bench", "--only", "gmlvq", "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    (row,) = report["rows"]
+    assert (row["ran"], row["met"]) == (False, None) and "pip install sklvq" in row["method"]
+    assert report["cores"] >= 1
+
+
+def test_an_unknown_benchmark_gets_the_list(capsys):
+    assert main(["bench", "--only", "warp"]) == 2
+    assert "choose from frame" in capsys.readouterr().err
