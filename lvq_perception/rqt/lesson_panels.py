@@ -57,7 +57,9 @@ class ClassPanel(Card):
         table.header().setStretchLastSection(False)
         table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        table.header().setMinimumSectionSize(11 * self.fontMetrics().averageCharWidth())
+        narrowest = 11 * self.fontMetrics().averageCharWidth()
+        table.header().setMinimumSectionSize(narrowest)
+        table.setMinimumWidth(len(_COLUMNS) * narrowest + _ICON)
         for column, meaning in enumerate(_COLUMNS.values()):
             table.headerItem().setToolTip(column, meaning)
             if column:
@@ -131,6 +133,7 @@ class QueryPanel(Card):
         self._list.addStretch(1)
         area.setWidget(content)
         area.setWidgetResizable(True)
+        area.setMinimumWidth(47 * self.fontMetrics().averageCharWidth())
         area.setFrameShape(QFrame.Shape.NoFrame)
         for part in (content, area.viewport()):
             part.setAutoFillBackground(False)
