@@ -16,7 +16,8 @@ from lvq_perception.learning.scatter import Scatter
 MOST_WEIGHT = 50
 """An approach counts as at most so many frames, however long the robot stared."""
 REFRESH_SHARE, REFRESH_FRAMES = 0.05, 256
-"""The metric is renewed for a new class, and after this share or number of further frames."""
+"""The metric is renewed for a new class, and after this share or number of further frames.
+For long vectors, whose metric is dear, it is twice that."""
 _BATCH = 256
 
 
@@ -90,6 +91,7 @@ class ApproachLVQ:
         grown = self._own[label].joined(new) if label in self._own else new
         self._set(label, grown.capped(self.max_prototypes))
         due = min(REFRESH_SHARE * self._settled.weight, REFRESH_FRAMES)
+        due *= 1 if self._scatter.is_exact else 2
         if known is None or self._weight - self._settled.weight >= due:
             self.refresh()
 
@@ -106,7 +108,7 @@ class ApproachLVQ:
         labels = sorted(self._all)
         distances = self._prepared(labels)
         batches = [distances(frames[i : i + _BATCH]) for i in range(0, len(frames), _BATCH)]
-        to_class, nearest = (np.concatenate(part) for part in zip(*batches, strict=True))
+        to_class, nearest = map(np.concatenate, zip(*batches, strict=True))
         each, rows = np.arange(len(frames)), to_class.argmin(axis=1)
         near = to_class[each, rows]
         to_class[each, rows] = np.inf
@@ -162,11 +164,11 @@ class ApproachLVQ:
             settled = self._settled
             means = np.array([settled.means[label] for label in sorted(settled.means)])
             omega, scatter = relevance_factor(settled.scatter, means)
-            width = max(len(each.means) for each in self._all.values())
-            noise = scatter / settled.weight
-            self._distances = ClassDistances(omega, means.mean(axis=0), noise, len(labels), width)
-            self._moved = set(labels)
-        for label in self._moved:
-            self._distances.place(labels.index(label), self._all[label])
+            # The median, so that one class far out costs the others no precision.
+            origin, classes = np.median(means, axis=0), [self._all[label] for label in labels]
+            self._distances = ClassDistances(omega, origin, scatter / settled.weight, classes)
+        else:
+            for label in self._moved:
+                self._distances.update(labels.index(label), self._all[label])
         self._moved = set()
         return self._distances

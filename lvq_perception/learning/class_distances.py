@@ -1,5 +1,7 @@
 """The distance from frames to every class, under one fixed metric."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
@@ -10,77 +12,99 @@ PULL = 0.2
 """How far each prototype is drawn towards its class mean."""
 STIFFNESS = 1.0
 """The lower this is, the cheaper a move along the directions in which a class itself varies."""
-_FEW = 7
-"""Fewer prototypes are quicker to project one by one than along with their whole class."""
+MOST_DIRECTIONS = 64
+"""A class's variation is read off its heaviest prototypes, or the cost would be their square."""
+_FEW = 5
+"""Fewer rows are quicker to multiply one by one than as a matrix."""
+_AT_ONCE = 16
+"""Classes that are projected in one product."""
 
 
 class ClassDistances:
-    """Projected prototypes, in one row for each class so that a lesson touches one row only.
+    """Two squared distances to each class, joined as their geometric mean.
 
-    The distance to a class is the geometric mean of two: that to its nearest prototype, and that
-    to its mean once the class's own variation is discounted. The second fills the gaps between
-    approaches; the first keeps a class with several looks from claiming all that lies between.
+    One is to the class's nearest prototype. The other is to its mean, with a discount for the
+    directions in which its prototypes lie, so that unseen views between known ones count as near.
+    By the Woodbury identity both come from one product with the spokes, which lead from the mean
+    to each prototype. That product is bound by memory, so the spokes are float32.
     """
 
     def __init__(
-        self, omega: Floats, origin: Floats, noise: float, classes: int, width: int
+        self, omega: Floats, origin: Floats, noise: float, classes: Sequence[Prototypes]
     ) -> None:
         self._omega, self._origin, self._stiffness = omega, origin, STIFFNESS * noise
-        rank = omega.shape[1]
+        count, rank = len(classes), omega.shape[1]
         self._projected: dict[int, tuple[Floats, Floats]] = {}
-        self._centres = np.zeros((classes, rank))
-        self._centre_length = np.zeros((classes, 1))
-        self._spokes = np.zeros((classes, width, rank))
-        self._overlap = np.zeros((classes, width))
-        self._length = np.full((classes, width), np.inf)
-        self._discount = np.zeros((classes, width, width))
+        self._centres, self._centre_length = np.zeros((count, rank)), np.zeros((count, 1))
+        self._spokes = np.zeros((count, 0, rank), np.float32)
+        self._overlap = np.zeros((count, 0, 1), np.float32)
+        self._length = np.zeros((count, 0, 1), np.float32)
+        self._discount = np.zeros((count, 0, 0), np.float32)
+        self._slots = np.zeros((count, 0), int)
+        self._widen(max(len(each.means) for each in classes))
+        for first in range(0, count, _AT_ONCE):
+            some = classes[first : first + _AT_ONCE]
+            projected = (np.concatenate([each.means for each in some]) - origin) @ omega
+            cuts = np.cumsum([len(each.means) for each in some[:-1]], dtype=int)
+            for row, part in enumerate(np.split(projected, cuts), start=first):
+                self._place(row, classes[row], part)
 
-    def place(self, row: int, prototypes: Prototypes) -> None:
-        """Put the prototypes of a class in its row. Their number may only grow."""
-        count = len(prototypes.means)
-        if (more := count - self._length.shape[1]) > 0:
-            self._spokes = np.pad(self._spokes, [(0, 0), (0, more), (0, 0)])
-            self._overlap = np.pad(self._overlap, [(0, 0), (0, more)])
-            self._length = np.pad(self._length, [(0, 0), (0, more)], constant_values=np.inf)
-            self._discount = np.pad(self._discount, [(0, 0), (0, more), (0, more)])
-        shares = prototypes.weights / prototypes.weights.sum()
-        projected = self._project(row, prototypes.means)
-        centre = shares @ projected
-        spokes = np.subtract(projected, centre, out=self._spokes[row, :count])
-        gram = spokes @ spokes.T
-        self._centres[row], self._centre_length[row] = centre, centre @ centre
-        self._overlap[row, :count] = spokes @ centre
-        self._length[row, :count] = gram.diagonal()
-        gram.flat[:: count + 1] += max(self._stiffness, 1e-9 * gram.trace(), 1e-30) / shares
-        # With gram = L Lᵀ, the discount of `along` is |L⁻¹ along|².
-        self._discount[row, :count, :count] = dtrtri(dpotrf(gram, lower=True)[0], lower=True)[0]
+    def update(self, row: int, prototypes: Prototypes) -> None:
+        """Change one class. A lesson leaves most of its prototypes as they were."""
+        means, (old, projected) = prototypes.means, self._projected[row]
+        changed = (means[: len(old)] != old).any(axis=1).nonzero()[0]
+        new = [*changed.tolist(), *range(len(old), len(means))]
+        if len(means) > len(old):
+            projected = np.resize(projected, (len(means), projected.shape[1]))
+        projected[new] = _product(means[new] - self._origin, self._omega)
+        self._widen(len(means))
+        self._place(row, prototypes, projected)
 
     def __call__(self, frames: Floats) -> tuple[Floats, Ints]:
         """For (n, d) frames: (n, c) squared distances, and each class's nearest prototype."""
-        projected = (frames - self._origin) @ self._omega
+        projected = _product(frames - self._origin, self._omega)
         to_centre = self._centre_length - 2 * (self._centres @ projected.T)
-        to_centre = np.maximum(to_centre + np.square(projected).sum(axis=1), 0)
+        to_centre += np.square(projected).sum(axis=1)
         classes, width, rank = self._spokes.shape
-        along = (self._spokes.reshape(-1, rank) @ projected.T).reshape(classes, width, -1)
-        along -= self._overlap[:, :, None]
-        reach = 1 - PULL
-        detour = reach**2 * self._length[:, :, None] - 2 * reach * along
-        to_prototype = to_centre + detour.min(axis=1)
-        to_class = to_centre - np.square(self._discount @ along).sum(axis=1)
-        distances = np.sqrt(np.maximum(to_prototype, 0) * np.maximum(to_class, 0))
-        return distances.T, detour.argmin(axis=1).T
+        along = _product(projected.astype(np.float32), self._spokes.reshape(-1, rank).T).T
+        along = np.subtract(along.reshape(classes, width, -1), self._overlap, order="C")
+        detour = self._length - 2 * (1 - PULL) * along
+        to_prototype = np.maximum(to_centre + detour.min(axis=1), 0)
+        discount = np.square(self._discount @ along[:, :MOST_DIRECTIONS]).sum(axis=1)
+        distances = np.sqrt(to_prototype * np.maximum(to_centre - discount, 0))
+        return distances.T, self._slots[np.arange(classes), detour.argmin(axis=1).T]
 
-    def _project(self, row: int, means: Floats) -> Floats:
-        """A lesson leaves most prototypes of its class as they were, and those are kept."""
-        old, projected = self._projected.get(row, (means[:0], self._centres[:0]))
-        changed = (means[: len(old)] != old).any(axis=1).nonzero()[0]
-        new = [*changed.tolist(), *range(len(old), len(means))]
-        if len(new) >= min(len(means), _FEW):
-            projected = (means - self._origin) @ self._omega
-        else:
-            if len(means) > len(old):
-                projected = np.resize(projected, (len(means), projected.shape[1]))
-            for slot in new:
-                projected[slot] = (means[slot] - self._origin) @ self._omega
-        self._projected[row] = means, projected
-        return projected
+    def _place(self, row: int, prototypes: Prototypes, projected: Floats) -> None:
+        self._projected[row] = prototypes.means, projected
+        count, shares = len(projected), prototypes.weights / prototypes.weights.sum()
+        centre = shares @ projected
+        spokes = (projected - centre).astype(np.float32)
+        if count > MOST_DIRECTIONS:
+            order = self._slots[row, :count] = np.argsort(-shares, kind="stable")
+            spokes, shares = spokes[order], shares[order[:MOST_DIRECTIONS]]
+            shares /= shares.sum()
+        self._centres[row], self._centre_length[row] = centre, centre @ centre
+        self._spokes[row, :count] = spokes
+        self._overlap[row, :count, 0] = spokes @ centre
+        self._length[row, :count, 0] = (1 - PULL) ** 2 * np.einsum("ij,ij->i", spokes, spokes)
+        most = len(shares)
+        gram = (spokes[:most] @ self._spokes[row, :most].T).astype(float)
+        gram.flat[:: most + 1] += max(self._stiffness, 1e-6 * gram.trace(), 1e-30) / shares
+        # With gram = L Lᵀ, the discount of `along` is |L⁻¹ along|².
+        self._discount[row, :most, :most] = dtrtri(dpotrf(gram, lower=True)[0], lower=True)[0]
+
+    def _widen(self, width: int) -> None:
+        """Make room for a class of so many prototypes."""
+        if (more := width - self._spokes.shape[1]) <= 0:
+            return
+        room = (0, 0), (0, more), (0, 0)
+        self._spokes, self._overlap = np.pad(self._spokes, room), np.pad(self._overlap, room)
+        self._length = np.pad(self._length, room, constant_values=np.inf)
+        extra = 0, min(width, MOST_DIRECTIONS) - self._discount.shape[1]
+        self._discount = np.pad(self._discount, ((0, 0), extra, extra))
+        fresh = np.tile(np.arange(width - more, width), (len(self._slots), 1))
+        self._slots = np.hstack([self._slots, fresh])
+
+
+def _product(rows: Floats, matrix: Floats) -> Floats:
+    return (rows[:, None] @ matrix)[:, 0] if len(rows) < _FEW else rows @ matrix

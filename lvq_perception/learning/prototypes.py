@@ -40,10 +40,13 @@ class Prototypes:
 
         The last fills the place that a merge frees, so that all others stay where they are.
         """
+        if len(self.means) <= most:
+            return self
         means, weights = self.means.copy(), self.weights.copy()
         while len(means) > most:
-            offsets = means - means[0]
-            gram, lightness = offsets @ offsets.T, 1 / weights
+            offsets = np.subtract(means, means[0], out=np.empty(means.shape, np.float32))
+            # With a copy, since BLAS's symmetric product is slower at these sizes.
+            gram, lightness = offsets @ offsets.copy().T, 1 / weights
             lengths = gram.diagonal()
             loss = np.maximum(lengths + lengths[:, None] - 2 * gram, 0)
             loss /= lightness + lightness[:, None]

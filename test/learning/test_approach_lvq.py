@@ -56,8 +56,10 @@ def test_metric_damps_directions_in_which_no_classes_differ():
 def test_class_distance_matches_its_definition():
     rng = np.random.default_rng(0)
     means, weights, frame = rng.normal(size=(3, 5)), np.array([1.0, 2, 5]), rng.normal(size=5)
-    distances = class_distances.ClassDistances(np.eye(5), np.zeros(5), 0.7, classes=1, width=1)
-    distances.place(0, Prototypes(means, weights))
+    distances = class_distances.ClassDistances(
+        np.eye(5), np.zeros(5), 0.7, [Prototypes(means[:1], weights[:1])]
+    )
+    distances.update(0, Prototypes(means, weights))
     centre = np.average(means, axis=0, weights=weights)
     pulled = means + class_distances.PULL * (centre - means)
     own = np.cov(means.T, aweights=weights, bias=True) / (0.7 * class_distances.STIFFNESS)
@@ -66,6 +68,25 @@ def test_class_distance_matches_its_definition():
     found, nearest = distances(frame[None])
     assert found[0, 0] == pytest.approx(np.sqrt(to_class * to_prototypes.min()))
     assert nearest[0, 0] == to_prototypes.argmin()
+
+
+def test_a_class_of_many_prototypes_still_finds_its_nearest():
+    rng = np.random.default_rng(0)
+    means, weights = rng.normal(size=(150, 5)), rng.uniform(1, 9, 150)
+    classes = [Prototypes(means, weights), Prototypes(means[:2], weights[:2])]
+    distances = class_distances.ClassDistances(np.eye(5), np.zeros(5), 0.7, classes)
+    pulled = means + class_distances.PULL * (classes[0].centre - means)
+    found, nearest = distances(pulled)
+    assert nearest[:, 0].tolist() == list(range(150))
+    assert found[:, 0].max() < 0.01 < found[2:, 1].min()
+
+
+def test_a_class_far_out_does_not_wreck_the_others():
+    world = World()
+    model, test = fitted(world.approaches(5)), world.approaches(20)
+    before = accuracy_of(model, test)
+    model.learn(np.full((1, 12), 1e7), 6)
+    assert accuracy_of(model, test) > before - 0.05 > 0.9
 
 
 def test_capping_merges_the_closest_pair_by_weight():
@@ -119,7 +140,7 @@ def test_features_of_any_scale_give_the_same_answers():
     plain = fitted(lessons).predict(frames)
     for scale in (1e-6, 1e6):
         scaled = ApproachLVQ.fit(((a.frames * scale, a.label) for a in lessons), 12)
-        np.testing.assert_allclose(scaled.predict(frames * scale).certainty, plain.certainty, 1e-6)
+        np.testing.assert_allclose(scaled.predict(frames * scale).certainty, plain.certainty, 1e-5)
 
 
 odd_values = st.sampled_from([0.0, 0.0, 1.0, -1.0, 1e-9, 1e9, 0.3])
