@@ -1,5 +1,6 @@
 """Cut a stream of frames into approaches: at gaps in time, and where the object changes."""
 
+import statistics
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -80,14 +81,16 @@ class Tracker:
             self._steps.clear()
             return self._begin(frame, view=None, keep_views=0)
         size = float(max(frame @ frame, current.mean @ current.mean))
-        usual, steps = self._usual_step(), _distances(current.last, frame)
+        usual = self._usual_step()
+        from_mean, from_first, *steps = _distances(
+            [current.mean, current.first, *current.last], frame
+        ).tolist()
         jump, others = self._limits(frame, usual, size)
         least_pan = max(2 * _MOST * (size if usual is None else usual), _NEVER_A_CHANGE * size)
         if not broken:
-            self._steps.append(float(steps[-1]))
-            from_mean, from_first = _distances([current.mean, current.first], frame)
+            self._steps.append(steps[-1])
             panned = from_first > max(_PAN_ENDS_APPROACH * others, least_pan)
-            if steps.min() <= jump and from_mean <= _ALWAYS_A_CHANGE * size and not panned:
+            if min(steps) <= jump and from_mean <= _ALWAYS_A_CHANGE * size and not panned:
                 current.last.append(frame)
                 current.count += 1
                 current.mean = current.mean + (frame - current.mean) / current.count
@@ -124,10 +127,11 @@ class Tracker:
         if usual is None or len(self._earlier) < 5:
             jump, others = _FIRST_CHANGE * size if usual is None else _AT_FIRST * usual, size / 2
         else:
-            others = float(np.median(_distances(self._earlier, frame)))
+            others = statistics.median(_distances(self._earlier, frame).tolist())
             jump = min(max(_JUMP * others, _LEAST * usual), _MOST * usual)
         return max(jump, _NEVER_A_CHANGE * size), others
 
 
 def _distances(frames: Iterable[Floats], frame: Floats) -> Floats:
-    return np.asarray(np.square(np.array(frames) - frame).sum(axis=1))
+    offsets = np.array(frames) - frame
+    return np.asarray(np.einsum("ij,ij->i", offsets, offsets))

@@ -44,6 +44,8 @@ class Watch:
         self._calibrator: Calibrator | None = None
         self._failed_at = self._asked_at = -np.inf
         self._views: list[View] = []
+        self._latest: tuple[Estimate, Floats] | None = None
+        self._basis: tuple[int, ...] = ()
         self._class_picture = lru_cache(maxsize=4096)(self._read_picture)
         self.trouble = ""
         """Why the last calibration failed or was not stored, until one succeeds."""
@@ -71,12 +73,17 @@ class Watch:
 
     def estimate(self, silence: str) -> tuple[Estimate, Floats]:
         """The estimate and the distogram. `silence` says why frames are missing, if they are."""
-        self._views = self._window.views()
-        estimate = self._window.estimate(self._views)
+        recognizer = self._recognizer
+        basis = self._window.changes, recognizer.memory.history.last, recognizer.calibrated_at
+        if self._latest is None or basis != self._basis:  # An idle robot has nothing to work out.
+            self._views, self._basis = self._window.views(), basis
+            certainties = [view.answer.certainty for view in self._views if view.answer]
+            histogram = np.mean([distogram(c) for c in certainties or [np.zeros(0)]], axis=0)
+            self._latest = self._window.estimate(self._views), histogram
+        estimate, histogram = self._latest
         if silence and estimate.state != UNCALIBRATED:
             estimate = replace(estimate, state=STALE, reason=silence)
-        certainties = [view.answer.certainty for view in self._views if view.answer]
-        return estimate, np.mean([distogram(c) for c in certainties or [np.zeros(0)]], axis=0)
+        return estimate, histogram
 
     def query(self, settings: Streaming) -> dict[str, Any] | None:
         """The approach of the last estimate that a label would help most with, if one is due."""

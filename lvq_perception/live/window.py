@@ -55,6 +55,8 @@ class Window:
         self._lock = threading.Lock()
         self._answering = threading.RLock()
         self._unsaved = False
+        self.changes = 0
+        """Goes up with whatever may change the estimate, other than the journal."""
         try:
             if (state := recognizer.profile.load("window")) is not None:
                 self._restore(state)
@@ -69,6 +71,7 @@ class Window:
             self._unsaved |= view.vectors.add(frame.vector)
             while len(self._views) > size:
                 del self._views[next(iter(self._views))]
+            self.changes += 1
 
     def views(self, numbers: Iterable[int] | None = None) -> list[View]:
         """These views or all, oldest first, each with its answer up to date."""
@@ -89,14 +92,14 @@ class Window:
         finally:
             for view in views:
                 view.held = False
-            self._unsaved = True
+            self._unsaved, self.changes = True, self.changes + 1
 
     def take_held_out(self, answers: Mapping[int, Predictions]) -> None:
         """Give taught views the answers from a calibration, by journal entry."""
         with self._answering, self._lock:
             for view in self._views.values():
                 view.answer = answers.get(view.lesson, view.answer)
-            self._unsaved = True
+            self._unsaved, self.changes = True, self.changes + 1
 
     def estimate(self, views: list[View]) -> Estimate:
         """The estimate over these views."""

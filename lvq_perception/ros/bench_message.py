@@ -20,6 +20,7 @@ from lvq_perception.settings import Streaming
 
 RATE = 30
 """The camera's frames a second."""
+_PATIENCE = 60.0
 
 
 def camera_message(pixels: Pixels, number: int) -> Image:
@@ -48,11 +49,13 @@ class MessagePath:
         self._session.put_frame(
             Arrival(seconds(header), header.frame_id, work, len(message.data), header)
         )
-        while traffic.processed < self._count:
-            if traffic.rejected:
-                raise LvqError(f"a frame was dropped: {traffic.rejection}")
+        try:
+            answered = self._answered.get(timeout=_PATIENCE)
+        except queue.Empty:
+            raise LvqError(f"a frame got no result: {traffic.rejection}") from None
+        while traffic.processed + traffic.rejected < self._count:
             time.sleep(0.002)
-        return self._answered.get() - start, traffic.last_processed - start
+        return answered - start, traffic.last_processed - start
 
     def on_result(self, frame: Arrival, result: dict[str, Any], pixels: Pixels | None) -> None:
         """Do all that publishing does before DDS takes over."""

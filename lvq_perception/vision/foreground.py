@@ -4,6 +4,7 @@ The ground is whatever fills most of the frame's rim. Its colours are modelled a
 so nothing here knows that lawn is green.
 """
 
+import math
 from typing import Any
 
 import cv2
@@ -78,9 +79,10 @@ def _strongest_region(distance: Floats) -> Box | None:
 
 def _enlarge(region: Box, small: Pixels, pixels: Pixels) -> Box:
     """The small copy's region in the frame's pixels, with a margin."""
-    frame = np.array(pixels.shape[1::-1])
-    corner, sides = np.reshape(region, (2, 2)) * frame / small.shape[1::-1]
-    margin = _MARGIN * sides.max()
-    start = np.maximum(np.floor(corner - margin), 0).astype(int)
-    stop = np.minimum(np.ceil(corner + sides + margin), frame).astype(int)
-    return Box(*start.tolist(), *(stop - start).tolist())
+    (rows, columns), (small_rows, small_columns) = pixels.shape[:2], small.shape[:2]
+    x, width = (value * columns / small_columns for value in region[::2])
+    y, height = (value * rows / small_rows for value in region[1::2])
+    margin = _MARGIN * max(width, height)
+    left, top = max(math.floor(x - margin), 0), max(math.floor(y - margin), 0)
+    right, bottom = math.ceil(x + width + margin), math.ceil(y + height + margin)
+    return Box(left, top, min(right, columns) - left, min(bottom, rows) - top)
