@@ -13,9 +13,9 @@ _HOMES = {
     "LvqError": "errors",
     "OOL": "learning.ool",
     "Predictions": "learning.prediction",
-    "Receipt": "recognizer",
+    "Receipt": "answers",
     "Recognizer": "recognizer",
-    "Result": "recognizer",
+    "Result": "answers",
     "fit_gmlvq": "learning.gmlvq",
 }
 __all__ = list(_HOMES)

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from lvq_perception.answers import Receipt
 from lvq_perception.errors import LvqError
 from lvq_perception.knowledge.space import check_source, extractor_for, header_for
 from lvq_perception.knowledge.writing import fit_offline, write_lessons
 from lvq_perception.progress import Progress, silent
-from lvq_perception.recognizer import Receipt, Recognizer
+from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Recipe, Runtime
 from lvq_perception.storage.history import CHECK, OFFLINE, ONLINE, Entry, History
 from lvq_perception.storage.journal import Lesson

@@ -3,14 +3,15 @@
 import logging
 import threading
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lvq_perception.arrays import Floats, Pixels
+from lvq_perception.answers import Receipt, Result
+from lvq_perception.arrays import Floats
 from lvq_perception.competence.calibration import Calibration
 from lvq_perception.competence.estimate import UNCALIBRATED, Estimate, estimate
 from lvq_perception.competence.holdout import MOST_FRAMES, spread
@@ -31,35 +32,9 @@ from lvq_perception.storage.files import StorageError
 from lvq_perception.storage.history import CHECK, FORGET, ONLINE, RENAME, UNDO, History
 from lvq_perception.storage.journal import Lesson
 from lvq_perception.storage.profile import Header, Profile
-from lvq_perception.vision.crop import Box
-from lvq_perception.vision.extractor import Extractor, Sighting
+from lvq_perception.vision.extractor import Extractor, Sighting, checked_image, is_image
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Result:
-    """The answer for one frame."""
-
-    label: str | None = None
-    """The best guess, even when novel. None: no object, or nothing learnt yet."""
-    certainty: float = 0.0
-    novel: bool = False
-    source: str | None = None
-    """`offline` or `online`: the model whose prototype won."""
-    box: Box | None = None
-
-
-@dataclass(frozen=True)
-class Receipt:
-    """Proof that a lesson or a correction is on disk."""
-
-    label: str
-    frames: int
-    entry: int
-    """Its number in the journal."""
-    repeated: bool = False
-    """It was there already, and nothing changed."""
 
 
 class Recognizer:
@@ -158,9 +133,9 @@ class Recognizer:
 
     def classify(self, frame: ArrayLike) -> Result:
         """Name the object in one frame."""
-        if not _is_image(frame):
+        if not is_image(frame):
             return self.classify_vectors([frame])[0]
-        if (sighting := self.extractor.extract(_checked_image(frame))) is None:
+        if (sighting := self.extractor.extract(checked_image(frame))) is None:
             return Result()
         return replace(self.classify_vectors([sighting.vector])[0], box=sighting.box)
 
@@ -284,9 +259,9 @@ class Recognizer:
         vectors: list[Any] = []
         sightings = []
         for frame in frames:
-            if not _is_image(frame):
+            if not is_image(frame):
                 vectors.append(frame)
-            elif sighting := self.extractor.extract(_checked_image(frame)):
+            elif sighting := self.extractor.extract(checked_image(frame)):
                 vectors.append(sighting.vector)
                 sightings.append(sighting)
         return vectors, sightings
@@ -308,16 +283,3 @@ def _load_calibration(profile: Profile) -> tuple[Calibration | None, int]:
     except (StorageError, KeyError, TypeError) as error:
         log.warning("the calibration is damaged (%s), so it has to be made again", error)
         return None, 0
-
-
-def _is_image(frame: ArrayLike) -> bool:
-    return isinstance(frame, np.ndarray) and frame.ndim > 1
-
-
-def _checked_image(frame: Any) -> Pixels:
-    if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3 or not frame.size:
-        raise LvqError(
-            f"a frame is {frame.dtype} of shape {frame.shape}; give a uint8 BGR image of shape "
-            "(height, width, 3), or a vector"
-        )
-    return np.asarray(frame)

@@ -6,7 +6,7 @@ import pytest
 
 from lvq_perception import Lesson, LvqError, Recognizer, Result
 from lvq_perception.data.garden import garden, lawn
-from support.things import World
+from support.things import Things
 
 PROBES = np.random.default_rng(9).normal(size=(60, 12))
 both_modes = pytest.mark.parametrize("mode", ["approach", "paper"])
@@ -14,7 +14,7 @@ both_modes = pytest.mark.parametrize("mode", ["approach", "paper"])
 
 @pytest.fixture
 def world():
-    return World()
+    return Things()
 
 
 def answers(folder):
@@ -145,7 +145,7 @@ def test_the_estimate_gives_no_number_until_it_is_calibrated(tmp_path, world):
 
 
 def test_calibrating_on_what_was_taught_does_not_flatter(tmp_path):
-    lessons = World(look=2).lessons(8)
+    lessons = Things(look=2).lessons(8)
     with Recognizer.train(tmp_path, lessons) as robot:
         alone = robot.calibration.state()
         with_itself = robot.calibrate(lessons).state()

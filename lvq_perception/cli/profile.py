@@ -46,9 +46,6 @@ def run(args: argparse.Namespace) -> None:
 def _show(args: argparse.Namespace) -> None:
     with Recognizer(args.profile, writable=False, progress=progress) as recognizer:
         header, history = recognizer.profile.header, recognizer.memory.history
-        stored = [entry for entry in history.entries if entry.frames]
-        for _ in progress(recognizer.profile.journal.vectors(stored), "Checking", len(stored)):
-            pass  # Reading them checks their digests.
         lacks = recognizer.memory.lacking()
         facts = {
             "format_version": FORMAT_VERSION,

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from lvq_perception.answers import Receipt
 from lvq_perception.errors import LvqError
 from lvq_perception.labels import label_key
 from lvq_perception.live.recent import MOST_FRAMES, Frame
 from lvq_perception.live.window import Window
-from lvq_perception.recognizer import Receipt, Recognizer
+from lvq_perception.recognizer import Recognizer
 from lvq_perception.storage.journal import Lesson
 from lvq_perception.teach_message import Command, TeachRequest
 

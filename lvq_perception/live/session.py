@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
+from lvq_perception.answers import Result
 from lvq_perception.arrays import Floats, Pixels
 from lvq_perception.competence.estimate import Estimate
 from lvq_perception.knowledge.space import checked_vectors, fitted_to, transformed, untransformed
@@ -18,7 +19,7 @@ from lvq_perception.live.teacher import Teacher
 from lvq_perception.live.tracker import Gaps, Tracker
 from lvq_perception.live.watch import Watch
 from lvq_perception.live.window import Window
-from lvq_perception.recognizer import Recognizer, Result
+from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Streaming
 from lvq_perception.storage.files import StorageError
 from lvq_perception.storage.profile import Header

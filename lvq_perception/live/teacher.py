@@ -9,12 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from lvq_perception import limits
+from lvq_perception.answers import Receipt
 from lvq_perception.errors import LvqError
 from lvq_perception.live.inbox import Message
 from lvq_perception.live.lessons import Lessons
 from lvq_perception.live.ranges import Ranges
 from lvq_perception.live.recent import Frame, RecentFrames
-from lvq_perception.recognizer import Receipt
 from lvq_perception.storage.files import StorageError
 from lvq_perception.teach_message import Command, MessageError, MessageId, TeachRequest
 

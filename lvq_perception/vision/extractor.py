@@ -1,8 +1,12 @@
 """A frame to a vector: the crop, then the backbone."""
 
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from lvq_perception.arrays import Floats, Pixels
+from lvq_perception.errors import LvqError
 from lvq_perception.vision.backbones import Backbone
 from lvq_perception.vision.crop import Box, Crop
 from lvq_perception.vision.decoding import encode_jpeg
@@ -38,3 +42,18 @@ class Extractor:
             return None
         inside = box.cut(pixels)
         return Sighting(self.backbone(inside), box, inside)
+
+
+def is_image(frame: Any) -> bool:
+    """Whether a caller's frame is meant as an image, and not as a ready vector."""
+    return isinstance(frame, np.ndarray) and frame.ndim > 1
+
+
+def checked_image(frame: Any) -> Pixels:
+    """A caller's image, or an error that says what it should be."""
+    if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3 or not frame.size:
+        raise LvqError(
+            f"a frame is {frame.dtype} of shape {frame.shape}; give a uint8 BGR image of shape "
+            "(height, width, 3), or a vector"
+        )
+    return np.asarray(frame)

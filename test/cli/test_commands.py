@@ -6,12 +6,12 @@ import pytest
 
 from lvq_perception import Lesson
 from lvq_perception.data.garden import garden, lawn
-from support.things import World, save_table
+from support.things import Things, save_table
 
 
 @pytest.fixture
 def world(lvq):
-    world = World(look=0.7)
+    world = Things(look=0.7)
     save_table("known.npz", world.lessons(5, range(3)))
     save_table("new.npz", world.lessons(5, range(3, 6)))
     save_table("test.npz", world.lessons(10))

@@ -7,7 +7,7 @@ from sklearn.neighbors import NearestCentroid
 
 from lvq_perception.evaluation.robot.peers import StreamingLDA
 from lvq_perception.evaluation.robot.splits import split
-from support.things import World, save_table
+from support.things import Things, save_table
 
 
 def test_splits_hold_out_a_fifth_of_each_class():
@@ -18,7 +18,7 @@ def test_splits_hold_out_a_fifth_of_each_class():
 
 
 def test_the_peers_agree_with_scikit_learn():
-    world = World(look=1.5)
+    world = Things(look=1.5)
     lessons, probes = world.approaches(8), world.rng.normal(size=(300, 12))
     frames = np.concatenate([a.frames for a in lessons])
     labels = np.repeat([a.label for a in lessons], 6)
@@ -54,10 +54,10 @@ def test_on_outdoor_the_estimate_beats_cross_validation(lvq, data_folder):
 
 
 def test_tables_are_printed_and_too_little_data_is_explained(lvq):
-    save_table("small.npz", World().lessons(8))
+    save_table("small.npz", Things().lessons(8))
     assert "streaming LDA" in lvq("evaluate", "small.npz", "--seeds", 1)
     shown = lvq("evaluate", "small.npz", "--seeds", 1, "--competence", "--plots", "plots")
     assert "Labels needed" in shown
     assert Path("plots/estimates.png").exists()
-    save_table("tiny.npz", World().lessons(1))
+    save_table("tiny.npz", Things().lessons(1))
     assert "two approaches" in lvq.error("evaluate", "tiny.npz")

@@ -10,7 +10,7 @@ from lvq_perception.competence.holdout import folds, hold_out, predict_each
 from lvq_perception.competence.novelty import novelty_threshold
 from lvq_perception.knowledge.learners import Learners
 from lvq_perception.settings import Recipe
-from support.things import World, accuracy_of
+from support.things import Things, accuracy_of
 
 fit = Learners(Recipe(), 12).fit
 
@@ -21,7 +21,7 @@ def seen(learner, approaches):
 
 @pytest.fixture
 def robot():
-    world = World(classes=12, look=0.8)
+    world = Things(classes=12, look=0.8)
     lessons = world.approaches(10)
     return world, fit(lessons), calibrate(fit, lessons)[0]
 
@@ -29,7 +29,7 @@ def robot():
 def test_interval_holds_the_truth_in_easy_and_hard_worlds():
     held, errors = [], []
     for seed, look in enumerate(np.linspace(0.4, 1.6, 20)):
-        world = World(classes=10, look=look, seed=seed)
+        world = Things(classes=10, look=look, seed=seed)
         lessons = world.approaches(8)
         learner = fit(lessons)
         found = estimate(calibrate(fit, lessons)[0], seen(learner, world.approaches(6)))
@@ -41,7 +41,7 @@ def test_interval_holds_the_truth_in_easy_and_hard_worlds():
 
 
 def test_random_labels_get_an_estimate_near_chance():
-    world = World(classes=4, look=30)
+    world = Things(classes=4, look=30)
     lessons = world.approaches(25)
     assert accuracy_of(fit(lessons), lessons) > 0.7, "the journal alone would look good"
     found = estimate(calibrate(fit, lessons)[0], seen(fit(lessons), world.approaches(15)))
@@ -51,7 +51,7 @@ def test_random_labels_get_an_estimate_near_chance():
 def test_labelling_only_what_looks_new_does_not_flatter():
     errors = []
     for seed in range(8):
-        world = World(classes=10, look=1.0, seed=seed)
+        world = Things(classes=10, look=1.0, seed=seed)
         lessons = world.approaches(1)
         for _ in range(20):
             offered = world.approaches(3)
@@ -64,7 +64,7 @@ def test_labelling_only_what_looks_new_does_not_flatter():
 
 
 def test_a_held_out_approach_never_reaches_its_learner():
-    lessons, given = World().approaches(3), []
+    lessons, given = Things().approaches(3), []
     parts = folds(lessons, 5)
     assert sorted(np.concatenate(parts)) == list(range(len(lessons)))
     hold_out(lambda rest: given.extend(rest) or fit(rest), lessons, parts[0])
@@ -110,14 +110,14 @@ def test_sharing_bounds_the_errors_that_the_robot_keeps(robot):
 
 
 def test_trend_is_larger_early_than_late():
-    world = World(classes=10, look=0.9)
+    world = Things(classes=10, look=0.9)
     early, late = (calibrate(fit, world.approaches(each))[0].gain for each in (3, 60))
     assert early > 0.03 > late
 
 
 @pytest.mark.parametrize("published", [False, True])
 def test_a_stored_calibration_gives_the_same_estimate(published):
-    world = World(look=0.8)
+    world = Things(look=0.8)
     lessons, test = world.approaches(10), world.approaches(10)
     calibration, _ = calibrate(fit, lessons, published=published)
     answers = seen(fit(lessons), test)
@@ -159,7 +159,7 @@ def test_it_says_what_it_lacks(approaches, lacks):
 
 @pytest.mark.parametrize("each", [1, 3, 10])
 def test_novelty_threshold_needs_no_tuning(each):
-    world = World(classes=12, look=0.25, noise=0.1)
+    world = Things(classes=12, look=0.25, noise=0.1)
     lessons = world.approaches(each, range(8))
     learner, threshold = fit(lessons), novelty_threshold(fit, lessons)
 

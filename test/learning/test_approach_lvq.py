@@ -7,7 +7,7 @@ from lvq_perception import ApproachLVQ, ApproachOOL
 from lvq_perception.learning import class_distances, metric
 from lvq_perception.learning.prototypes import Prototypes
 from lvq_perception.learning.scatter import RANK, Scatter
-from support.things import World, accuracy_of
+from support.things import Things, accuracy_of
 
 
 def fitted(approaches, dimension=12, **more):
@@ -19,7 +19,7 @@ def scatter_of(model):
 
 
 def test_running_scatter_is_the_scatter_about_the_class_means():
-    approaches = World().approaches(20)
+    approaches = Things().approaches(20)
     expected = np.zeros((12, 12))
     for label in range(6):
         frames = np.concatenate([a.frames for a in approaches if a.label == label])
@@ -82,7 +82,7 @@ def test_a_class_of_many_prototypes_still_finds_its_nearest():
 
 
 def test_a_class_far_out_does_not_wreck_the_others():
-    world = World()
+    world = Things()
     model, test = fitted(world.approaches(5)), world.approaches(20)
     before = accuracy_of(model, test)
     model.learn(np.full((1, 12), 1e7), 6)
@@ -96,14 +96,14 @@ def test_capping_merges_the_closest_pair_by_weight():
 
 
 def test_memory_stops_growing_with_the_lessons():
-    model = fitted(World().approaches(300), max_prototypes=5)
+    model = fitted(Things().approaches(300), max_prototypes=5)
     assert model.prototype_count == 6 * 5
     assert sum(array.nbytes for array in model.state().values()) < 70_000
 
 
 @pytest.mark.parametrize("dimension", [12, 700])
 def test_one_approach_is_enough_for_the_next_frame(dimension):
-    world = World(classes=9, dimension=dimension)
+    world = Things(classes=9, dimension=dimension)
     system = ApproachOOL(fitted(world.approaches(10, range(4)), dimension), dimension)
     for label in range(4, 9):
         frames = world.frames(label, 7)
@@ -113,7 +113,7 @@ def test_one_approach_is_enough_for_the_next_frame(dimension):
 
 
 def test_one_wrong_label_in_ten_wrecks_neither_class():
-    world = World()
+    world = Things()
     lessons, test = world.approaches(9), world.approaches(40, [0, 1])
     model = fitted(lessons)
     clean = accuracy_of(model, test)
@@ -123,7 +123,7 @@ def test_one_wrong_label_in_ten_wrecks_neither_class():
 
 
 def test_drift_correction_keeps_the_offline_model_from_claiming_new_objects():
-    world = World(classes=16, look=0.8)
+    world = Things(classes=16, look=0.8)
     offline, lessons = fitted(world.approaches(8, range(8))), world.approaches(8, range(8, 16))
     test, scores = world.approaches(20, range(8, 16)), []
     for correction in (False, True):
@@ -135,7 +135,7 @@ def test_drift_correction_keeps_the_offline_model_from_claiming_new_objects():
 
 
 def test_features_of_any_scale_give_the_same_answers():
-    world = World()
+    world = Things()
     lessons, frames = world.approaches(5), world.frames(0, 30)
     plain = fitted(lessons).predict(frames)
     for scale in (1e-6, 1e6):
@@ -156,7 +156,7 @@ odd_lessons = st.lists(
 
 @given(odd_lessons, st.integers(0, 12), st.booleans())
 def test_odd_lessons_keep_answers_sound_and_restorable(lessons, saved_after, correction):
-    offline = fitted(World(3, 3).approaches(2), 3)
+    offline = fitted(Things(3, 3).approaches(2), 3)
     frozen = {name: array.copy() for name, array in offline.state().items()}
     probes = np.concatenate([np.eye(3), *(np.array(frames) for frames, _ in lessons)])
 

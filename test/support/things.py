@@ -4,17 +4,15 @@ import numpy as np
 
 from lvq_perception import Lesson
 from lvq_perception.competence.holdout import Approach
+from support.world import World
 
 
-class World:
+class Things(World):
     def __init__(self, classes=6, dimension=12, look=0.5, noise=0.2, seed=0):
-        self.rng = np.random.default_rng(seed)
-        self.centres = self.rng.normal(size=(classes, dimension))
-        self.look, self.noise, self.dimension = look, noise, dimension
+        super().__init__(classes, dimension, look, noise, seed)
 
     def frames(self, label, count=6):
-        view = self.centres[label] + self.look * self.rng.normal(size=self.dimension)
-        return view + self.noise * self.rng.normal(size=(count, self.dimension))
+        return self.approach(label, count).astype(float)
 
     def approaches(self, each, classes=None):
         classes = range(len(self.centres)) if classes is None else classes

@@ -4,14 +4,14 @@ import numpy as np
 
 
 class World:
-    def __init__(self, objects=4, dimension=16, spread=0.25, seed=0):
-        self.rng, self.spread = np.random.default_rng(seed), spread
+    def __init__(self, objects=4, dimension=16, spread=0.25, noise=0.03, seed=0):
+        self.rng, self.spread, self.noise = np.random.default_rng(seed), spread, noise
         self.centres = self.rng.normal(size=(objects, dimension))
 
     def approach(self, number, frames=5):
         """(frames, d) vectors of one object."""
         look = self.centres[number] + self.rng.normal(0, self.spread, self.centres.shape[1])
-        return (look + self.rng.normal(0, 0.03, (frames, len(look)))).astype(np.float32)
+        return (look + self.rng.normal(0, self.noise, (frames, len(look)))).astype(np.float32)
 
     def stranger(self, frames=5):
         """An approach of something far from every object."""
