@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tarfile
 import zipfile
-from importlib.metadata import metadata, packages_distributions, requires
+from importlib.metadata import metadata, requires
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -44,12 +44,15 @@ def test_the_plugin_needs_no_library_that_rosdep_leaves_to_pip():
     """rqt starts the system's Python, whatever venv is active."""
     pytest.importorskip("support.monitor")
     keys = {each.text for each in PACKAGE.iter("exec_depend")}
-    key_of = {"numpy": "numpy", "pillow": "pil", "pyyaml": "yaml", "scipy": "scipy"}
-    required = {
-        re.match(r"[\w-]+", line)[0] for line in requires("lvq_perception") if ";" not in line
+    module_of = {
+        "opencv-python-headless": "cv2",
+        "pillow": "PIL",
+        "pyyaml": "yaml",
+        "scikit-learn": "sklearn",
     }
-    from_pip = {name for name in required if f"python3-{key_of.get(name)}" not in keys}
-    absent = [name for name, homes in packages_distributions().items() if from_pip & set(homes)]
+    names = [re.match(r"[\w-]+", line)[0] for line in requires("lvq_perception") if ";" not in line]
+    modules = [module_of.get(name, name) for name in names]
+    absent = [module for module in modules if f"python3-{module.lower()}" not in keys]
     assert {"cv2", "numba", "sklearn"} <= set(absent)
     without = f"import sys; sys.modules.update(dict.fromkeys({absent}))"
     command = [sys.executable, "-c", f"{without}; import lvq_perception.rqt.monitor"]
