@@ -53,7 +53,7 @@ setup(
         "bench": ["psutil", "river", "sklvq"],
         "test": [
             "hypothesis",
-            "import-linter",
+            "import-linter>=2.18",
             "mypy",
             "pytest",
             "ruff",

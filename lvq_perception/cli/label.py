@@ -29,6 +29,7 @@ def run(args: argparse.Namespace) -> None:
     if args.json:
         print_json(receipt)
     elif receipt["repeated"]:
-        say(f"These {receipt['frames']} frames are taught as {receipt['label']} already.")
+        say(f"This approach is taught as {receipt['label']} already.")
     else:
-        say(f"Taught {receipt['label']} from {receipt['frames']} frames.")
+        frames = receipt["frames"]
+        say(f"Taught {receipt['label']} from {frames} frame{'s' * (frames != 1)}.")

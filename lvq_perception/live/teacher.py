@@ -83,14 +83,18 @@ class Teacher:
         self._teach(request, frames, cause)
 
     def _teach(self, request: TeachRequest, frames: list[Frame], if_none: str = "") -> None:
-        self._submit(request, lambda: self._lessons.teach(request, frames, if_none))
+        approach = frames[-1].approach if frames else None
+        self._submit(request, lambda: self._lessons.teach(request, frames, if_none), approach)
 
-    def _submit(self, message: Message, work: Callable[[], Receipt]) -> None:
+    def _submit(
+        self, message: Message, work: Callable[[], Receipt], approach: int | None = None
+    ) -> None:
         def run() -> None:
             try:
                 receipt = work()
                 self.trouble = self.trouble if receipt.repeated else ""
-                self._send({"id": message.id, **vars(receipt)})
+                learnt = None if receipt.repeated else approach
+                self._send({"id": message.id, **vars(receipt), "approach": learnt})
             except Exception as error:  # Whatever went wrong, the sender must hear of it.
                 if isinstance(error, StorageError):
                     self.trouble = str(error)

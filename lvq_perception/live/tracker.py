@@ -16,6 +16,8 @@ _NEVER_A_CHANGE, _FIRST_CHANGE, _ALWAYS_A_CHANGE = 0.02, 0.2, 0.8
 _LEAST, _MOST, _AT_FIRST = 1.4, 4.0, 1.8
 # Shares of the distance to earlier objects.
 _JUMP, _PAN_ENDS_APPROACH, _PAN_ENDS_VIEW = 0.45, 0.2, 0.6
+_SETTING_OFF = 10
+"""If the last few steps are so many times the usual one, that was measured at a standstill."""
 _EMPTY_FRAMES = 2
 """So many frames without an object end an approach. One may be a flicker of the crop."""
 _VIEWS = 8
@@ -101,13 +103,14 @@ class Tracker:
         far = max(_PAN_ENDS_VIEW * others, least_pan)
         for view, frames in reversed(self._views.items()):
             distances = _distances(frames.kept, frame)
-            if distances.min() <= near and distances[0] <= far:
+            goes_on = view == self.view and not broken and distances[-10:].min() <= jump
+            if (goes_on or distances.min() <= near) and distances[0] <= far:
                 return self._begin(frame, view)
         return self._begin(frame, view=None, keep_views=0 if broken else _VIEWS)
 
     def _begin(self, frame: Floats, view: int | None, keep_views: int = _VIEWS) -> Floats:
         self.approach += 1
-        self._current = _Approach(frame, deque([frame], maxlen=8), frame)
+        self._current = _Approach(frame, deque([frame], maxlen=5), frame)
         if view is None:
             view = self.approach
             kept = list(self._views.items())[-keep_views:] if keep_views else []
@@ -119,8 +122,10 @@ class Tracker:
     def _usual_step(self) -> float | None:
         """A low quantile, as changes are among the steps, but quick to follow a robot that sets
         off."""
-        steps = list(self._steps)
-        return max(sorted(steps)[(len(steps) - 1) * 35 // 100], min(steps[-3:])) if steps else None
+        if not (steps := list(self._steps)):
+            return None
+        low, lately = sorted(steps)[(len(steps) - 1) * 35 // 100], statistics.median_low(steps[-5:])
+        return max(lately if lately > _SETTING_OFF * low else low, min(steps[-3:]))
 
     def _limits(self, frame: Floats, usual: float | None, size: float) -> tuple[float, float]:
         """The longest step that is no change, and how far away other objects are."""

@@ -39,6 +39,7 @@ def run_node(module: str, name: str, args: Sequence[str] | None) -> int:
     _on_signals(lambda *_: os._exit(0))  # While libraries load, there is nothing to save.
     try:
         require_ros()
+        make, node = _node_class(module, name), None
     except LvqError as error:
         return _fail(error)
     import rclpy
@@ -46,7 +47,6 @@ def run_node(module: str, name: str, args: Sequence[str] | None) -> int:
 
     from lvq_perception.ros.params_files import as_meant
 
-    make, node = getattr(importlib.import_module(f"{__package__}.nodes.{module}"), name), None
     try:
         _on_signals(stop)
         with as_meant(args or sys.argv) as meant:
@@ -75,6 +75,16 @@ def run_node(module: str, name: str, args: Sequence[str] | None) -> int:
             node.destroy_node()
         rclpy.try_shutdown()
     return 0
+
+
+def _node_class(module: str, name: str) -> Any:
+    try:
+        return getattr(importlib.import_module(f"{__package__}.nodes.{module}"), name)
+    except ModuleNotFoundError as error:
+        raise LvqError(
+            f"{sys.executable} lacks the module {error.name}; install this package with pip in a "
+            "venv, and build it there with `python -m colcon build`"
+        ) from None
 
 
 def _on_signals(handler: Any) -> None:

@@ -197,3 +197,5 @@ class RobotState:
         )
         if request and request.approach is not None:
             self.skip(request.approach)
+        if isinstance(taught := receipt.get("approach"), int):  # By whoever sent the label.
+            self.skip(taught)

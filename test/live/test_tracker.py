@@ -59,6 +59,13 @@ def test_a_slow_pan_to_another_object_does_not_stay_one_approach():
     assert 1 < len(set(views(frames, [1] * 200))) < found[-1]
 
 
+def test_an_object_that_moves_after_a_standstill_soon_is_one_approach():
+    rng = np.random.default_rng(0)
+    moving = np.ones(64) + np.repeat(rng.normal(0, 0.2, (30, 64)), [1, 1, 2] * 10, axis=0)
+    found = numbers([*[-np.ones(64)] * 100, *moving])
+    assert found[99] == 1 and len(set(found[108:])) == 1
+
+
 def test_an_object_that_is_met_again_after_others_is_a_new_view():
     assert len(set(views(np.eye(3)[[0, 1, 2, 0, 0]], runs=range(5)))) == 4
 

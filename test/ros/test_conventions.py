@@ -1,6 +1,8 @@
 """Lifecycle, parameters, namespaces, signals, and a home that cannot be written to."""
 
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -154,3 +156,11 @@ def test_a_home_that_cannot_be_written_to_stops_neither_ros_nor_numba(robot):
         robot.teach(label)
     assert robot.show(frames[:1])[0]["label"] == label
     node.stop()
+
+
+def test_a_python_without_the_libraries_gets_one_line_with_the_cure():
+    lacking = "import sys; sys.modules['cv2'] = None"
+    start = "from lvq_perception.ros.recognizer_node import main; sys.exit(main())"
+    run = subprocess.run([sys.executable, "-c", f"{lacking}; {start}"], capture_output=True)
+    (line,) = run.stderr.decode().splitlines()
+    assert run.returncode == 2 and "lacks the module cv2" in line and "colcon" in line

@@ -66,6 +66,13 @@ def test_a_label_for_the_object_in_view_names_no_approach_but_closes_its_query(d
     assert desk.open() == []
 
 
+def test_another_sender_s_label_closes_the_query_too(desk):
+    desk.ask(7)
+    desk.ask(8)
+    desk.hear("receipt", id=None, label="rake", frames=3, approach=7)
+    assert desk.open() == [8]
+
+
 def test_only_the_newest_queries_are_kept(desk):
     for approach in range(100):
         desk.ask(approach)
