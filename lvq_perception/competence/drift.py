@@ -11,6 +11,7 @@ _SPANS, _LEAST_SPAN = (5, 10, 20), 3
 _FALSE_ALARM = 0.002
 _LEAST_MEAN = 1.3
 """With enough approaches any difference is significant. Below this one it does not matter."""
+_USUAL_MEAN, _LOSS_PER_SURPRISE = 1.2, 0.7
 
 
 def surprises(novelties: Floats, reference: Floats) -> Floats:
@@ -24,6 +25,16 @@ def surprises(novelties: Floats, reference: Floats) -> Floats:
     beyond = np.maximum(novelties - reference[-1], 0) / max(float(np.mean(tail - tail[0])), 0.05)
     ranked = np.log((len(reference) + 1) / (as_novel + 1))
     return np.asarray(np.minimum(ranked + beyond, MOST_SURPRISE))
+
+
+def suspected_loss(novelties: Floats, reference: Floats, least_count: int) -> float:
+    """The accuracy that untaught objects may be costing, if these are more novel than usual.
+
+    It is a precaution for changes too small for the test below. Fewer approaches than
+    `least_count` are taken to be among that many ordinary ones.
+    """
+    excess = float((surprises(novelties, reference) - _USUAL_MEAN).sum())
+    return _LOSS_PER_SURPRISE * max(excess, 0) / max(len(novelties), least_count)
 
 
 def has_drifted(novelties: Floats, reference: Floats, *, in_order: bool) -> bool:

@@ -11,12 +11,12 @@ from lvq_perception.arrays import Floats
 from lvq_perception.competence.calibration import Calibration, cautious_variance
 from lvq_perception.competence.chance import log_novelty
 from lvq_perception.competence.distogram import distogram
-from lvq_perception.competence.drift import has_drifted
+from lvq_perception.competence.drift import has_drifted, suspected_loss
 from lvq_perception.learning.prediction import Predictions
 
 UNCALIBRATED, OK, DRIFTED, STALE = "uncalibrated", "ok", "drifted", "stale"
 RECENT = 20
-"""If the last so many approaches look worse than the window, the lower bound follows them."""
+"""If the last so many approaches look worse or stranger than usual, the lower bound follows them."""
 _Z = 1.645
 """Standard deviations on each side of a 90 % interval."""
 _MODEL_ERROR = 0.02
@@ -67,10 +67,12 @@ def estimate(
     rest += _MODEL_ERROR**2 + calibration.published_error**2
     learnt = calibration.residual / len(calibration.novelties)
     reach = _Z * math.sqrt(rest + learnt)
-    recent = float(each[-RECENT:].mean() - each.mean()) if in_order else 0.0
-    low = max(0.0, accuracy + min(recent, 0) - reach)
-
     novelties = np.array([log_novelty(answer).mean() for answer in answers])
+    recent = slice(-RECENT if in_order else 0, None)
+    fall = float(each.mean() - each[recent].mean())
+    loss = suspected_loss(novelties[recent], calibration.novelties, RECENT)
+    low = max(0.0, accuracy - max(fall, loss) - reach)
+
     drifted = has_drifted(novelties, calibration.novelties, in_order=in_order)
     weights = np.concatenate([np.full(len(chance), 1 / len(chance)) for chance in chances])
     return Estimate(

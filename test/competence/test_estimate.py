@@ -4,7 +4,7 @@ from sklearn.linear_model import LogisticRegression
 
 from lvq_perception.competence import chance
 from lvq_perception.competence.calibration import Calibration, calibrate, lacking
-from lvq_perception.competence.drift import has_drifted
+from lvq_perception.competence.drift import has_drifted, suspected_loss
 from lvq_perception.competence.estimate import estimate
 from lvq_perception.competence.holdout import folds, hold_out, predict_each
 from lvq_perception.competence.novelty import novelty_threshold
@@ -86,6 +86,16 @@ def test_strange_frames_are_a_drift_and_usual_ones_are_not(robot):
     assert estimate(calibration, usual, in_order=True).state == "ok"
     assert estimate(calibration, usual + strange[:1], in_order=True).state == "ok"
     assert estimate(calibration, usual + strange, in_order=True).state == "drifted"
+
+
+def test_a_few_strangers_lower_the_bound_before_they_are_a_drift():
+    reference = np.sort(np.random.default_rng(0).normal(size=50))
+    usual = np.quantile(reference, np.linspace(0.05, 0.95, 20))
+    mixed = np.where(np.arange(20) % 4, usual, reference[-1] + 0.1)
+    assert not has_drifted(mixed, reference, in_order=True)
+    assert suspected_loss(usual, reference, 20) == 0
+    assert 0.2 < suspected_loss(mixed, reference, 20) < 0.5
+    assert suspected_loss(mixed[:1], reference, 20) < 0.11
 
 
 def test_drift_alarms_are_rare_without_drift():
