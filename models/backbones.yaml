@@ -19,6 +19,7 @@ networks:
     dimension: 384
     size: 224
     size_step: 14
+    enlarge: cubic
     mean: [0.485, 0.456, 0.406]
     std: [0.229, 0.224, 0.225]
 
@@ -31,6 +32,7 @@ networks:
     dimension: 512
     size: 224
     size_step: 32
+    enlarge: linear # Cubic sharpens a small crop's noise, which costs it 3 points on road signs.
     mean: [0.485, 0.456, 0.406]
     std: [0.229, 0.224, 0.225]
 
@@ -43,5 +45,6 @@ networks:
     dimension: 4096
     size: 224
     size_step: null # Its hidden layers fit one size only.
+    enlarge: linear
     mean: [0.485, 0.456, 0.406]
     std: [0.229, 0.224, 0.225]

@@ -62,7 +62,9 @@ def load_backbone(
     identity = backbone_identity(name)
     variant = None if is_file(name) else parse_variant(name)
     path = fetch_graph(variant, weights) if variant else Path(name)
-    preprocessing = Preprocessing() if variant else read_preprocessing(path)
+    preprocessing = (
+        Preprocessing(enlarge=variant.network.enlarge) if variant else read_preprocessing(path)
+    )
     backbone = OnnxBackbone(
         path, preprocessing, name=name, identity=identity, provider=provider, threads=threads
     )
@@ -99,7 +101,7 @@ def backbone_identity(name: str) -> str:
     if not is_file(name):
         return name
 
-    from lvq_perception.vision.preprocessing import read_preprocessing
+    from lvq_perception.vision.preprocessing import Preprocessing, read_preprocessing
 
     path = Path(name)
     try:
@@ -108,7 +110,9 @@ def backbone_identity(name: str) -> str:
         raise LvqError(
             f"cannot read the model {error.filename} ({error.strerror}); check the path"
         ) from error
-    parts += [repr(value) for value in vars(read_preprocessing(path)).values()]
+    # Defaults are left out, so that a new key does not make old profiles refuse their model.
+    stated = vars(read_preprocessing(path)).items() - vars(Preprocessing()).items()
+    parts += sorted(map(repr, stated))
     return "onnx-" + hashlib.sha256(" ".join(parts).encode()).hexdigest()[:24]
 
 

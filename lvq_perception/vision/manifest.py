@@ -26,6 +26,7 @@ class Network:
     dimension: int
     size: int
     size_step: int | None
+    enlarge: str
     mean: list[float]
     std: list[float]
 

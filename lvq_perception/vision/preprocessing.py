@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from lvq_perception.arrays import Pixels
 from lvq_perception.errors import LvqError
 from lvq_perception.vision.manifest import SIZES
-from lvq_perception.vision.resizing import resize
+from lvq_perception.vision.resizing import ENLARGING, resize
 from lvq_perception.yaml_files import read_yaml
 
 _TYPES = {
@@ -21,6 +21,7 @@ _TYPES = {
     "tensor(float)": np.float32,
     "tensor(double)": np.float64,
 }
+_CHOICES = {"channels": ("rgb", "bgr"), "enlarge": tuple(ENLARGING)}
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Preprocessing:
 
     size: int = 224
     """The side of the input, where the model leaves it open."""
+    enlarge: str = "linear"
+    """The interpolation for a crop that is smaller than the input."""
     channels: str = "rgb"
     scale: float = 255.0
     """A model that takes floats gets `(byte / scale - mean) / std`; one that takes bytes, bytes."""
@@ -61,9 +64,9 @@ def _value(key: str, text: Any) -> Any:
         if int(text) not in range(1, SIZES.stop):
             raise ValueError(f"size must be from 1 to {SIZES[-1]}")
         return int(text)
-    if key == "channels":
-        if str(text).lower() not in ("rgb", "bgr"):
-            raise ValueError("channels must be rgb or bgr")
+    if choices := _CHOICES.get(key):
+        if str(text).lower() not in choices:
+            raise ValueError(f"{key} must be {' or '.join(choices)}")
         return text.lower()
     if key in ("scale", "mean", "std"):
         numbers = tuple(map(float, text if isinstance(text, list) else [text] * 3))
@@ -90,13 +93,13 @@ class ImageInput:
             side if isinstance(side, int) and side > 0 else preprocessing.size for side in sides
         )
         self._type = _TYPES[kind]
-        self._rgb = preprocessing.channels == "rgb"
+        self._rgb, self._enlarge = preprocessing.channels == "rgb", preprocessing.enlarge
         levels = np.arange(256).reshape(1, 256, 1) / preprocessing.scale
         self._table = ((levels - preprocessing.mean) / preprocessing.std).astype(np.float32)
 
     def __call__(self, pixels: Pixels) -> NDArray[Any]:
         """A batch of this one image."""
-        image: NDArray[Any] = resize(pixels, self._width, self._height)
+        image: NDArray[Any] = resize(pixels, self._width, self._height, self._enlarge)
         if self._rgb:
             image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
         if self._type is not np.uint8:

@@ -6,8 +6,10 @@ import cv2
 
 from lvq_perception.arrays import Pixels
 
+ENLARGING = {"linear": cv2.INTER_LINEAR, "cubic": cv2.INTER_CUBIC}
 
-def resize(pixels: Pixels, width: int, height: int) -> Pixels:
+
+def resize(pixels: Pixels, width: int, height: int, enlarge: str = "linear") -> Pixels:
     """The whole image at the given size, whatever that does to its proportions."""
     image: cv2.typing.MatLike = pixels
     # Area averaging is several times faster by a factor of exactly two than by any other.
@@ -19,8 +21,7 @@ def resize(pixels: Pixels, width: int, height: int) -> Pixels:
         shrunk = min(width, image.shape[1]), min(height, image.shape[0])
         image = cv2.resize(image, shrunk, interpolation=cv2.INTER_AREA)
     if image.shape[:2] != (height, width):
-        # Cubic would sharpen the noise of a small crop, which cost 4 points on road signs.
-        image = cv2.resize(image, (width, height), interpolation=cv2.INTER_LINEAR)
+        image = cv2.resize(image, (width, height), interpolation=ENLARGING[enlarge])
     return cast(Pixels, image)
 
 
