@@ -78,20 +78,21 @@ class ClassDistances:
         self._projected[row] = prototypes.means, projected
         count, shares = len(projected), prototypes.weights / prototypes.weights.sum()
         centre = shares @ projected
-        spokes = (projected - centre).astype(np.float32)
+        self._centres[row], self._centre_length[row] = centre, centre @ centre
         if count > MOST_DIRECTIONS:
             order = self._slots[row, :count] = np.argsort(-shares, kind="stable")
-            spokes, shares = spokes[order], shares[order[:MOST_DIRECTIONS]]
+            projected, shares = projected[order], shares[order[:MOST_DIRECTIONS]]
             shares /= shares.sum()
-        self._centres[row], self._centre_length[row] = centre, centre @ centre
-        self._spokes[row, :count] = spokes
-        self._overlap[row, :count, 0] = spokes @ centre
-        self._length[row, :count, 0] = (1 - PULL) ** 2 * np.einsum("ij,ij->i", spokes, spokes)
-        most = len(shares)
-        gram = (spokes[:most] @ self._spokes[row, :most].T).astype(float)
-        gram.flat[:: most + 1] += max(self._stiffness, 1e-6 * gram.trace(), 1e-30) / shares
-        # With gram = L Lᵀ, the discount of `along` is |L⁻¹ along|².
-        self._discount[row, :most, :most] = dtrtri(dpotrf(gram, lower=True)[0], lower=True)[0]
+        spokes, most = np.subtract(projected, centre, out=self._spokes[row, :count]), len(shares)
+        self._overlap[row, :count, 0] = spokes @ centre.astype(np.float32)
+        gram = (spokes[:most] @ spokes[:most].copy().T).astype(float)
+        diagonal = gram.ravel()[:: most + 1]
+        lengths = diagonal if count == most else np.square(spokes).sum(axis=1)
+        self._length[row, :count, 0] = (1 - PULL) ** 2 * lengths
+        diagonal += max(self._stiffness, 1e-6 * diagonal.sum(), 1e-30) / shares
+        # With gram = Uᵀ U, the discount of `along` is |U⁻ᵀ along|².
+        upper = dpotrf(gram.T, overwrite_a=True)[0]
+        self._discount[row, :most, :most] = dtrtri(upper, overwrite_c=True)[0].T
 
     def _widen(self, width: int) -> None:
         """Make room for a class of so many prototypes."""

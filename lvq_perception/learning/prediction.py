@@ -44,7 +44,9 @@ def relative_similarity(near: Floats, rival: Floats) -> Floats:
     It has none where both are zero, or where a distance is infinite for want of a prototype.
     """
     total = near + rival
-    defined = (total > 0) & np.isfinite(total)
+    defined = (total > 0) & (total < np.inf)
+    if defined.all():
+        return np.asarray((rival - near) / total)
     gap = np.subtract(rival, near, out=np.zeros_like(total), where=defined)
     return np.divide(gap, total, out=gap, where=defined)
 

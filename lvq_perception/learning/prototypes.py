@@ -48,9 +48,8 @@ class Prototypes:
             # With a copy, since BLAS's symmetric product is slower at these sizes.
             gram, lightness = offsets @ offsets.copy().T, 1 / weights
             lengths = gram.diagonal()
-            loss = np.maximum(lengths + lengths[:, None] - 2 * gram, 0)
-            loss /= lightness + lightness[:, None]
-            loss.flat[:: len(loss) + 1] = np.inf
+            loss = (lengths + lengths[:, None] - 2 * gram) / (lightness + lightness[:, None])
+            loss.ravel()[:: len(loss) + 1] = np.inf
             keep, drop = sorted(divmod(int(loss.argmin()), len(loss)))
             total = weights[keep] + weights[drop]
             merged = (weights[keep] * means[keep] + weights[drop] * means[drop]) / total
