@@ -239,7 +239,7 @@ class Recognizer:
         if lacks := self.memory.lacking():
             return Estimate(UNCALIBRATED, f"it needs {lacks}", approaches=len(answers))
         if self.calibration is None:
-            reason = "enough is taught, but the calibration has yet to run"
+            reason = "enough is taught; a node now calibrates itself, or run `lvq calibrate`"
             return Estimate(UNCALIBRATED, reason, approaches=len(answers))
         return estimate(self.calibration, answers, in_order=in_order)
 

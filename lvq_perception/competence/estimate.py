@@ -16,7 +16,7 @@ from lvq_perception.learning.prediction import Predictions
 
 UNCALIBRATED, OK, DRIFTED, STALE = "uncalibrated", "ok", "drifted", "stale"
 RECENT = 20
-"""If the last so many approaches look worse or stranger than usual, the lower bound follows them."""
+"""If the last so many approaches look worse or stranger than usual, the lower bound falls."""
 _Z = 1.645
 """Standard deviations on each side of a 90 % interval."""
 _MODEL_ERROR = 0.02
