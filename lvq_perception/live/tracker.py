@@ -20,6 +20,9 @@ _SETTING_OFF = 10
 """If the last few steps are so many times the usual one, that was measured at a standstill."""
 _EMPTY_FRAMES = 2
 """So many frames without an object end an approach. One may be a flicker of the crop."""
+_LEAST_VIEW = 4
+"""Fewer frames are no evidence of their own if the stream goes on: they are mostly the odd first
+ones of an approach, and would make the window look stranger than it is."""
 _VIEWS = 8
 """Of one unbroken stream, that a swaying camera may come back to."""
 
@@ -106,6 +109,8 @@ class Tracker:
             goes_on = view == self.view and not broken and distances[-10:].min() <= jump
             if (goes_on or distances.min() <= near) and distances[0] <= far:
                 return self._begin(frame, view)
+        if not broken and self._views[self.view].count < _LEAST_VIEW:
+            return self._begin(frame, self.view)
         return self._begin(frame, view=None, keep_views=0 if broken else _VIEWS)
 
     def _begin(self, frame: Floats, view: int | None, keep_views: int = _VIEWS) -> Floats:

@@ -66,6 +66,12 @@ def test_an_object_that_moves_after_a_standstill_soon_is_one_approach():
     assert found[99] == 1 and len(set(found[108:])) == 1
 
 
+def test_an_odd_first_frame_is_an_approach_but_no_evidence_of_its_own():
+    frames = np.eye(3)[[0, 1, 1, 1, 1, 2]]
+    assert numbers(frames) == [1, 2, 2, 2, 2, 3]
+    assert views(frames, [1] * 6) == [1, 1, 1, 1, 1, 3]
+
+
 def test_an_object_that_is_met_again_after_others_is_a_new_view():
     assert len(set(views(np.eye(3)[[0, 1, 2, 0, 0]], runs=range(5)))) == 4
 
