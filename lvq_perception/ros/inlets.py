@@ -1,4 +1,4 @@
-"""Subscriptions whose messages are passed on in the order in which they arrived.
+"""Subscriptions whose messages are passed on in the order in which they were sent.
 
 An executor takes one message from each topic in turn, so a label would overtake the frames that
 wait before it, and meet the previous object.
@@ -16,6 +16,7 @@ from rclpy.subscription import Subscription
 
 log = logging.getLogger(__name__)
 Take = Callable[[Any], None]
+_SENT = "source_timestamp"
 _MOST_ROUNDS = 2000
 """So that a flood cannot keep the executor from its timers and services."""
 
@@ -30,7 +31,7 @@ class Inlets:
     def subscribe(self, kind: Any, topic: str, take: Take, qos: QoSProfile | int) -> Subscription:
         """As the node's `create_subscription`."""
         # Humble tells a callback no time. There, a frame counts as first and a text as last.
-        guess = {"received_timestamp": math.inf if kind.__name__ == "String" else -1}
+        guess = {_SENT: math.inf if kind.__name__ == "String" else -1}
         callback: Any = (
             (lambda message, info: self._drain(take, message, info))
             if hasattr(Subscription, "CallbackType")
@@ -53,14 +54,10 @@ class Inlets:
                 break
             for each in more:
                 topics.setdefault(each[0], []).append(each)
-        # Merged and not sorted: a message that had to be sent again arrives after its successors.
-        for take, message, _ in heapq.merge(*topics.values(), key=lambda each: _time(each[2])):
+        # Not by arrival, which is late for whatever had to be sent again. If the senders' clocks
+        # differ, each topic still keeps its own order.
+        for take, message, _ in heapq.merge(*topics.values(), key=lambda m: m[2][_SENT]):
             take(message)
-
-
-def _time(info: Any) -> float:
-    """Not every middleware records the time of arrival."""
-    return float(info["received_timestamp"] or info["source_timestamp"])
 
 
 def _next_of(subscription: Subscription) -> tuple[Any, Any] | None:

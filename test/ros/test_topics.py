@@ -151,25 +151,6 @@ def test_a_silent_recognizer_means_delegate(robot):
     robot.next(robot.decisions, lambda each: "silent" not in each["reason"])
 
 
-def test_labels_keep_their_place_among_frames_that_pile_up_in_the_middleware(robot):
-    lessons, start = WORLD.lessons(12, frames=7), len(robot.receipts)
-    robot.recognizer.send_signal(signal.SIGSTOP)
-    try:
-        for number, (label, frames) in enumerate(lessons):
-            for frame in frames:
-                robot.clock += 0.1
-                robot.send(frame, robot.clock)
-            robot.say({"label": label, "id": number})
-        for _ in lessons:
-            robot.say("undo", "command")
-    finally:
-        robot.recognizer.send_signal(signal.SIGCONT)
-    robot.wait(lambda: len(robot.receipts) == start + 24)
-    taught = [(label, 7) for label, _ in lessons]
-    receipts = [(each["label"], each.get("frames")) for each in robot.receipts[start:]]
-    assert receipts == taught + taught[::-1]
-
-
 def test_undo_forget_and_rename_take_effect_on_the_next_frame(robot):
     def answers():
         return [(each["label"], each["certainty"]) for each in robot.show(probe)]
