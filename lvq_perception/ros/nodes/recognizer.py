@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
@@ -42,6 +43,7 @@ class RecognizerNode(LifecycleNode):
         self._session: Session | None = None
         self._camera: CameraInput | None = None
         self._failure, self._inlets = "", Inlets(self)
+        self._camera_ready = threading.Event()
         self._settings = Parameters(self, *GROUPS, running=lambda: self._recognizer is not None)
 
     def start(self) -> None:
@@ -57,6 +59,7 @@ class RecognizerNode(LifecycleNode):
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         """Take frames and labels."""
+        self._camera_ready.clear()
         return self._attempt(self._activate, self._active)
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -113,6 +116,7 @@ class RecognizerNode(LifecycleNode):
         session = Session(self._recognizer, streaming, self._outputs, lossless=camera.queues)
         self._session = stack.enter_context(closing(session))
         stack.callback(setattr, self, "_session", None)
+        stack.callback(self._camera_ready.set)  # A failure below must not leave a report waiting.
         read: Callable[[Image], Floats | None] = vector_of
         if camera.input == "features":
             link = FeatureLink(self, self._inlets, self._recognizer, session.lessons.put_picture)
@@ -120,6 +124,7 @@ class RecognizerNode(LifecycleNode):
         self._camera = stack.enter_context(
             closing(CameraInput(self, self._inlets, camera, session.put_frame, read))
         )
+        self._camera_ready.set()
         self.get_logger().info(
             f"listening on {self._camera.topic}, with the profile "
             f"{self._recognizer.profile.folder} ({len(self._recognizer.labels)} classes)"
@@ -144,6 +149,7 @@ class RecognizerNode(LifecycleNode):
         self._outputs.on_receipt({"id": id, "error": "the recognizer is not active; activate it"})
 
     def _health(self) -> list[DiagnosticStatus]:
+        self._camera_ready.wait()  # The session's first report is due before the camera is there.
         statuses = []
         if (session := self._session) is not None and self._camera is not None:
             statuses.append(self._camera.status(session.pump, **self._backbone))
