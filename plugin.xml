@@ -1,5 +1,5 @@
 <library path=".">
-  <class name="Competence" type="lvq_perception.rqt.plugin.CompetencePlugin" base_class_type="rqt_gui_py::Plugin">
+  <class name="Competence" type="lvq_perception.ui.rqt.plugin.CompetencePlugin" base_class_type="rqt_gui_py::Plugin">
     <description>Watch a robot's accuracy estimate and decision, and teach it.</description>
     <qtgui>
       <group>

@@ -56,6 +56,7 @@ setup(
             "import-linter>=2.18",
             "mypy",
             "pytest",
+            "pytest-xdist",
             "ruff",
             "setuptools>=70.1",
             "types-PyYAML",

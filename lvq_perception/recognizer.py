@@ -10,28 +10,29 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lvq_perception.answers import Receipt, Result
-from lvq_perception.arrays import Floats
 from lvq_perception.competence.calibration import Calibration
 from lvq_perception.competence.estimate import UNCALIBRATED, Estimate, estimate
-from lvq_perception.competence.holdout import MOST_FRAMES, spread
-from lvq_perception.errors import LvqError
-from lvq_perception.knowledge.memory import Memory
-from lvq_perception.knowledge.space import (
-    check_source,
+from lvq_perception.competence.holdout import MAX_FRAMES_JUDGED, spread
+from lvq_perception.learning.prediction import Predictions
+from lvq_perception.profile.files import StorageError
+from lvq_perception.profile.folder import Header, Profile
+from lvq_perception.profile.history import CHECK, FORGET, ONLINE, RENAME, UNDO, History
+from lvq_perception.profile.journal import Lesson
+from lvq_perception.profile.maintenance import lessons_to_merge
+from lvq_perception.profile.model_state import ModelState
+from lvq_perception.profile.space import (
     checked_vectors,
+    expect_vectors,
     extractor_for,
     header_for,
     with_backbone,
 )
-from lvq_perception.knowledge.writing import correction, fit_offline, write_lessons
-from lvq_perception.learning.prediction import Predictions
-from lvq_perception.progress import Progress, silent
+from lvq_perception.profile.writing import correction, fit_offline, write_lessons
 from lvq_perception.settings import Recipe, Runtime, unknown_setting
-from lvq_perception.storage.files import StorageError
-from lvq_perception.storage.history import CHECK, FORGET, ONLINE, RENAME, UNDO, History
-from lvq_perception.storage.journal import Lesson
-from lvq_perception.storage.profile import Header, Profile
+from lvq_perception.types import Receipt, Result
+from lvq_perception.util.arrays import Floats
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.progress import Progress, silent
 from lvq_perception.vision.extractor import Extractor, Sighting, checked_image, is_image
 
 log = logging.getLogger(__name__)
@@ -69,7 +70,7 @@ class Recognizer:
         try:
             if writable and self._header.backbone_identity != self.profile.header.backbone_identity:
                 self.profile.set_header(self._header)
-            self.memory = Memory(self.profile, progress)
+            self.model = ModelState(self.profile, progress)
             self.calibration, self.calibrated_at = _load_calibration(self.profile)
         except BaseException:
             self.profile.close()
@@ -90,19 +91,19 @@ class Recognizer:
         with Profile.create(folder, _read_settings(folder, settings)[1]) as staged:
             fit_offline(staged, lessons, progress)
         recognizer = cls(folder, progress=progress, **settings)
-        if not recognizer.memory.recall.lacking():
+        if not recognizer.model.dataset.lacking():
             recognizer.calibrate()
         return recognizer
 
     @property
     def labels(self) -> list[str]:
         """Of all classes, in the order in which they were first taught."""
-        return [taught.label for taught in self.memory.history.classes]
+        return [taught.label for taught in self.model.history.classes]
 
     @property
     def dimension(self) -> int:
         """Of the vectors that it takes. Zero while nothing is learnt, and any will do."""
-        return self.profile.header.dimension if self.memory.history.class_of else 0
+        return self.profile.header.dimension if self.model.history.class_of else 0
 
     @property
     def extractor(self) -> Extractor:
@@ -116,20 +117,13 @@ class Recognizer:
 
     def warm_up(self) -> None:
         """Do now what the first frame or label would otherwise wait for."""
-        self.memory.recall.learners.warm_up()
+        self.model.dataset.learners.warm_up()
         self.classify_vectors(np.ones((1, self.dimension or 1)))
 
     def expect_vectors(self, backbone: str, identity: str, crop: str) -> None:
-        """Fail unless vectors from this backbone and crop suit the profile.
-
-        A profile without frames records them. One made from bare vectors has nothing to compare.
-        """
-        header = self.profile.header
-        if not header.backbone_identity and not header.dimension:
-            recipe = replace(header.recipe, backbone=backbone, crop=crop)
-            self.profile.set_header(replace(header, recipe=recipe, backbone_identity=identity))
-        elif header.backbone_identity:
-            check_source(header, backbone, identity, crop)
+        """Fail unless vectors from this backbone and crop suit the profile."""
+        with self._writing:
+            expect_vectors(self.profile, backbone, identity, crop)
 
     def classify(self, frame: ArrayLike) -> Result:
         """Name the object in one frame."""
@@ -141,7 +135,7 @@ class Recognizer:
 
     def classify_vectors(self, vectors: Any) -> list[Result]:
         """Name each of (n, d) ready vectors."""
-        answers, labels, threshold = self.memory.predict(vectors)
+        answers, labels, threshold = self.model.predict(vectors)
         columns = labels, answers.certainty.tolist(), answers.novelty.tolist(), answers.online
         return [
             Result(
@@ -170,10 +164,10 @@ class Recognizer:
     def teach_all(self, lessons: Iterable[Lesson], kind: str = ONLINE) -> list[Receipt]:
         """Learn lessons in order. All of them reach the disk, or none."""
         with self._writing:
-            history = self.memory.history
+            history = self.model.history
             holders, new = write_lessons(self.profile, history, lessons, kind)
             fresh = {entry.number for entry, _ in new}
-            self.memory.add([e for e, _ in new], [each.vectors for _, each in new], self._progress)
+            self.model.add([e for e, _ in new], [each.vectors for _, each in new], self._progress)
             receipts = []
             for entry in holders:
                 label = history.label_of(entry)
@@ -182,6 +176,11 @@ class Recognizer:
                 )
                 fresh.discard(entry.number)
             return receipts
+
+    def merge(self, other: Path) -> list[Receipt]:
+        """Learn the lessons of another profile that this one has never held."""
+        with self._writing:
+            return self.teach_all(lessons_to_merge(self.profile, self.model.history, other))
 
     def undo(self) -> Receipt:
         """Take back the last lesson, forget or rename, as if it had never been given."""
@@ -201,13 +200,13 @@ class Recognizer:
         """An undo, a forget or a rename. The same `request` is carried out only once."""
         with self._writing:
             self.profile.require_writable()
-            before = self.memory.history
+            before = self.model.history
             if done := next((e for e in before.entries if request and e.request == request), None):
                 return Receipt(done.new_label or done.label, 0, done.number, repeated=True)
             entry = correction(before, kind, label, new_label, request)
             after = History([*before.entries, entry])
             # Relearning may find the journal damaged, and then nothing must be added to it.
-            self.memory.relearn(after, lambda: self.profile.journal.append([(entry, None)]))
+            self.model.relearn(after, lambda: self.profile.journal.append([(entry, None)]))
             changed = before.class_of.keys() ^ after.class_of.keys()
             frames = sum(before.entries[number - 1].frames for number in changed)
             return Receipt(entry.new_label or entry.label, frames, entry.number)
@@ -216,8 +215,8 @@ class Recognizer:
         """Fit the accuracy estimator on the journal. Checks join it, but are not learnt."""
         with self._writing:
             self.teach_all(checks, CHECK)
-            calibration, _ = self.memory.recall.calibrate(self._progress)
-            self.adopt(calibration, self.memory.history.last)
+            calibration, _ = self.model.dataset.calibrate(self._progress)
+            self.adopt(calibration, self.model.history.last)
             return calibration
 
     def adopt(self, calibration: Calibration, entries: int) -> None:
@@ -232,11 +231,11 @@ class Recognizer:
 
     def answer(self, vectors: Sequence[Floats] | Floats) -> Predictions:
         """What the estimator needs to know of one approach."""
-        return self.memory.predict([vectors[i] for i in spread(len(vectors), MOST_FRAMES)])[0]
+        return self.model.predict([vectors[i] for i in spread(len(vectors), MAX_FRAMES_JUDGED)])[0]
 
     def estimate_from(self, answers: Sequence[Predictions], *, in_order: bool = False) -> Estimate:
         """The estimate for approaches that have been answered already."""
-        if lacks := self.memory.lacking():
+        if lacks := self.model.lacking():
             return Estimate(UNCALIBRATED, f"it needs {lacks}", approaches=len(answers))
         if self.calibration is None:
             reason = "enough is taught; a node now calibrates itself, or run `lvq calibrate`"
@@ -246,7 +245,7 @@ class Recognizer:
     def close(self) -> None:
         """Save the snapshot, and let the next writer in."""
         with self._writing:
-            self.memory.save()
+            self.model.save()
             self.profile.close()
 
     def __enter__(self) -> "Recognizer":

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 
 S = TypeVar("S", bound="Settings")
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

@@ -55,7 +55,7 @@ def test_the_plugin_needs_no_library_that_rosdep_leaves_to_pip():
     absent = [module for module in modules if f"python3-{module.lower()}" not in keys]
     assert {"cv2", "numba", "sklearn"} <= set(absent)
     without = f"import sys; sys.modules.update(dict.fromkeys({absent}))"
-    command = [sys.executable, "-c", f"{without}; import lvq_perception.rqt.monitor"]
+    command = [sys.executable, "-c", f"{without}; import lvq_perception.ui.rqt.monitor"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
 

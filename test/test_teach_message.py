@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lvq_perception import limits
-from lvq_perception.teach_message import (
+from lvq_perception.json_codec.requests import (
     Command,
     MessageError,
     TeachRequest,
     parse_command,
     parse_teach,
 )
+from lvq_perception.util import limits
 
 ANY_TEXT = st.text(st.characters(codec=None, exclude_categories=()), max_size=8)
 VALUES = st.recursive(

@@ -8,13 +8,13 @@ from typing import Any
 
 from lvq_perception.cli.options import add_json, add_settings
 from lvq_perception.cli.output import print_json, print_table, progress, say
-from lvq_perception.cores import share_cores
-from lvq_perception.errors import LvqError
 from lvq_perception.evaluation.bench.rows import FASTER, UNDER, Row
 from lvq_perception.evaluation.bench.suite import BENCHMARKS, run_benchmark
 from lvq_perception.evaluation.bench.timing import machine
 from lvq_perception.evaluation.bench.workload import QUICK, Sizes, Workload
-from lvq_perception.settings import Cores, Runtime
+from lvq_perception.settings import Runtime
+from lvq_perception.util.cores import share_cores
+from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.backbones import load_backbone
 
 
@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> None:
     setup = machine() | {"device": runtime.device, "threads": runtime.threads, "quick": args.quick}
     if runtime.device != "cpu":  # A device that was asked for and does not work is an error.
         load_backbone(sizes.backbone, **vars(runtime))
-    share_cores(Cores())
+    share_cores()
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     with tempfile.TemporaryDirectory(prefix="lvq_bench_") as scratch:
         load = Workload(Path(scratch), sizes, runtime, progress)

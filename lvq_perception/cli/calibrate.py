@@ -4,10 +4,10 @@ import argparse
 
 from lvq_perception.cli.options import add_data, add_profile, add_settings, read_vectors
 from lvq_perception.cli.output import progress, say
-from lvq_perception.cores import share_cores
+from lvq_perception.profile.folder import Profile
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Cores, Sight
-from lvq_perception.storage.profile import Profile
+from lvq_perception.util.cores import share_cores
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     Profile.require_exists(args.profile)
-    share_cores(Cores.pick(vars(args)))
+    share_cores(Cores.pick(vars(args)).math_threads)
     checks = []
     if args.data is not None:
         checks = read_vectors(args, args.profile, labels=True, pictures=True).lessons()

@@ -2,12 +2,12 @@
 
 import argparse
 
-from lvq_perception.answers import Result
 from lvq_perception.cli.options import add_data, add_json, add_profile, add_settings, read_vectors
 from lvq_perception.cli.output import print_json, print_table, progress
+from lvq_perception.profile.folder import Profile
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Sight
-from lvq_perception.storage.profile import Profile
+from lvq_perception.types import Result
 
 _BATCH = 1024
 

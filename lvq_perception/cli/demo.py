@@ -23,11 +23,11 @@ from lvq_perception.data.bag_writing import write_bag
 from lvq_perception.data.dataset import Dataset
 from lvq_perception.data.garden import garden
 from lvq_perception.data.loading import load_dataset
-from lvq_perception.errors import LvqError
 from lvq_perception.evaluation.robot.splits import some_classes, split
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.ros.context import require_ros, ros_node
 from lvq_perception.settings import Recipe, Runtime, Supervision
+from lvq_perception.util.errors import LvqError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

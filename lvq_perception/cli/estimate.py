@@ -12,11 +12,11 @@ from lvq_perception.cli.options import (
     read_vectors,
 )
 from lvq_perception.cli.output import print_json, progress, say
-from lvq_perception.knowledge.space import transformed
 from lvq_perception.live.tracker import Gaps, Tracker
+from lvq_perception.profile.folder import Header, Profile
+from lvq_perception.profile.space import transformed
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Sight, Streaming
-from lvq_perception.storage.profile import Header, Profile
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,11 +11,11 @@ from lvq_perception.cli.output import print_json, print_table, progress
 from lvq_perception.competence.holdout import Approach, spread
 from lvq_perception.data.dataset import Dataset, in_memory
 from lvq_perception.data.embedding import embed
-from lvq_perception.errors import LvqError
 from lvq_perception.evaluation.robot import accuracy, drifts, estimates, teaching, unknowns
-from lvq_perception.knowledge.learners import Learners
-from lvq_perception.knowledge.space import fitted_to, header_for, transformed
+from lvq_perception.profile.learners import Learners
+from lvq_perception.profile.space import fitted_to, header_for, transformed
 from lvq_perception.settings import Recipe
+from lvq_perception.util.errors import LvqError
 
 Report = dict[str, Any]
 _RESHOT_FRAMES = 5

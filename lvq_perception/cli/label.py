@@ -3,8 +3,8 @@
 import argparse
 
 from lvq_perception.cli.output import print_json, say
-from lvq_perception.labels import clean_label
 from lvq_perception.ros.context import ros_node
+from lvq_perception.util.labels import clean_label
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from lvq_perception.cli.output import note
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 
 # Each module has `add_arguments(parser)` and `run(args)`, and is imported only when it is used.
 COMMANDS = {

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from lvq_perception.cli.output import print_json, print_table, progress, say
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.backbones import is_file, load_backbone
 from lvq_perception.vision.graph_cache import cached_graph, cached_variants, fetch_graph
 from lvq_perception.vision.manifest import Variant, networks, parse_variant, presets
 
-_MOST_FRAMES = 10_000
+_MAX_CHECKED = 10_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -110,8 +110,8 @@ def _check(args: argparse.Namespace) -> None:
     from lvq_perception.evaluation.backbones import check_int8
     from lvq_perception.vision.crop import parse_crop
 
-    if not 2 <= args.frames <= _MOST_FRAMES:
-        raise LvqError(f"cannot check {args.frames} frames; set --frames to 2 to {_MOST_FRAMES}")
+    if not 2 <= args.frames <= _MAX_CHECKED:
+        raise LvqError(f"cannot check {args.frames} frames; set --frames to 2 to {_MAX_CHECKED}")
     variant, crop, dataset = _published(args.name), parse_crop(args.crop), load_dataset(args.data)
     found = check_int8(variant, dataset, crop, args.frames, args.weights, progress)
     if args.json:

@@ -2,8 +2,8 @@
 
 import argparse
 
-from lvq_perception.errors import LvqError
 from lvq_perception.ros.context import ros_node
+from lvq_perception.util.errors import LvqError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     with ros_node("lvq_monitor") as node:
         try:
-            from lvq_perception.rqt.window import show_monitor
+            from lvq_perception.ui.rqt.window import show_monitor
         except ImportError as error:
             cause = str(error).partition("\n")[0]
             raise LvqError(

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lvq_perception.arrays import Floats
 from lvq_perception.cli.output import note, progress
-from lvq_perception.cores import share_cores
 from lvq_perception.data.dataset import Dataset
 from lvq_perception.data.embedding import Embedded, embed
 from lvq_perception.data.loading import load_dataset
-from lvq_perception.errors import LvqError
-from lvq_perception.knowledge.space import check_source, checked_vectors, extractor_for, header_for
+from lvq_perception.profile.journal import Lesson
+from lvq_perception.profile.space import check_source, checked_vectors, extractor_for, header_for
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Cores, Recipe, Runtime, Settings
-from lvq_perception.storage.journal import Lesson
+from lvq_perception.util.arrays import Floats
+from lvq_perception.util.cores import share_cores
+from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.extractor import Extractor
 
 
@@ -121,7 +121,7 @@ def vectors_of(
     dataset: Dataset, args: argparse.Namespace, profile: Path | None, *, pictures: bool
 ) -> Vectors:
     """Run the backbone of the profile, or that of the flags if the profile is new."""
-    share_cores(Cores.pick(vars(args)))
+    share_cores(Cores.pick(vars(args)).math_threads)
     settings = settings_of(args)
     header = header_for(profile, settings)
     extractor = None
@@ -137,6 +137,6 @@ def vectors_of(
 
 def keep_calibrated(recognizer: Recognizer) -> None:
     """After a change: an estimator that was fitted before it would speak of another learner."""
-    outdated = recognizer.calibrated_at != recognizer.memory.history.last
-    if recognizer.calibration and outdated and not recognizer.memory.lacking():
+    outdated = recognizer.calibrated_at != recognizer.model.history.last
+    if recognizer.calibration and outdated and not recognizer.model.lacking():
         recognizer.calibrate()

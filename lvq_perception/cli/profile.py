@@ -7,12 +7,12 @@ from pathlib import Path
 
 from lvq_perception.cli.options import add_json, add_profile, add_settings, keep_calibrated
 from lvq_perception.cli.output import print_json, print_table, progress, say
-from lvq_perception.cores import share_cores
-from lvq_perception.maintenance import merge, rebuild
+from lvq_perception.profile.folder import FORMAT_VERSION, Profile
+from lvq_perception.profile.history import FORGET, OFFLINE, ONLINE, RENAME, UNDO
+from lvq_perception.profile.maintenance import rebuild
 from lvq_perception.recognizer import Recognizer
-from lvq_perception.settings import Cores, Recipe, Runtime
-from lvq_perception.storage.history import FORGET, OFFLINE, ONLINE, RENAME, UNDO
-from lvq_perception.storage.profile import FORMAT_VERSION, Profile
+from lvq_perception.settings import Recipe, Runtime
+from lvq_perception.util.cores import share_cores
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,21 +39,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    share_cores(Cores())
+    share_cores()
     args.act(args)
 
 
 def _show(args: argparse.Namespace) -> None:
     with Recognizer(args.profile, writable=False, progress=progress) as recognizer:
-        header, history = recognizer.profile.header, recognizer.memory.history
-        lacks = recognizer.memory.lacking()
+        header, history = recognizer.profile.header, recognizer.model.history
+        lacks = recognizer.model.lacking()
         facts = {
             "format_version": FORMAT_VERSION,
             **asdict(header.recipe),
             "dimension": header.dimension,
             "square_roots": header.square_roots,
             "lessons": len(history.in_force(ONLINE)),
-            "prototypes": recognizer.memory.prototype_count,
+            "prototypes": recognizer.model.prototype_count,
             "calibrated": recognizer.calibration is not None and not lacks,
             "lacks": lacks,
         }
@@ -76,7 +76,7 @@ def _show(args: argparse.Namespace) -> None:
 def _correct(args: argparse.Namespace) -> None:
     Profile.require_exists(args.profile)
     with Recognizer(args.profile, progress=progress) as recognizer:
-        change = recognizer.memory.history.last_change()
+        change = recognizer.model.history.last_change()
         receipt = recognizer.correct(args.action, args.label, args.new_label)
         if args.action == RENAME:
             say(f"Renamed {args.label} to {receipt.label}.")
@@ -95,13 +95,13 @@ def _merge(args: argparse.Namespace) -> None:
         say(f"Made {args.profile} from {args.others.pop(0)}.")
     with Recognizer(args.profile, progress=progress) as recognizer:
         for other in args.others:
-            say(f"Took {len(merge(recognizer, other))} new lessons from {other}.")
+            say(f"Took {len(recognizer.merge(other))} new lessons from {other}.")
         keep_calibrated(recognizer)
 
 
 def _rebuild(args: argparse.Namespace) -> None:
     rebuild(args.profile, args.new, vars(args), fold=args.fold, progress=progress)
     with Recognizer(args.new, progress=progress) as recognizer:
-        if not recognizer.memory.lacking():
+        if not recognizer.model.lacking():
             recognizer.calibrate()
         say(f"Wrote {args.new}, which knows {len(recognizer.labels)} classes.")

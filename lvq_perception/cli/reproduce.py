@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lvq_perception.cli.output import note, print_json, print_table, progress
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 
 Row = dict[str, Any]
 

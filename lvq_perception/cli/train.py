@@ -4,9 +4,9 @@ import argparse
 
 from lvq_perception.cli.options import add_data, add_profile, add_settings, read_vectors
 from lvq_perception.cli.output import progress, say
+from lvq_perception.profile.folder import Profile
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Recipe
-from lvq_perception.storage.profile import Profile
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,5 +22,5 @@ def run(args: argparse.Namespace) -> None:
     with Recognizer.train(args.profile, lessons, progress=progress, **data.settings) as recognizer:
         classes = len(recognizer.labels)
         say(f"Trained {args.profile} on {len(lessons)} approaches of {classes} classes.")
-        lacks = recognizer.memory.lacking()
+        lacks = recognizer.model.lacking()
         say(f"It is uncalibrated, and needs {lacks}." if lacks else "It is calibrated.")

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lvq_perception.arrays import Floats, Ints, State
 from lvq_perception.competence.chance import ChanceModel, log_novelty
 from lvq_perception.competence.distogram import distogram
 from lvq_perception.competence.holdout import Approach, Fit, folds, hold_out, predict_each, spread
 from lvq_perception.competence.regressors import Regressor, fit_regressor
 from lvq_perception.learning.prediction import Predictions
-from lvq_perception.progress import Progress, silent
+from lvq_perception.util.arrays import Floats, Ints, State
+from lvq_perception.util.progress import Progress, silent
 
 PER_CLASS, IN_ALL, REPEATED = 3, 12, 24
 """Enough is `PER_CLASS` approaches of each object and `IN_ALL` together, or else `REPEATED`

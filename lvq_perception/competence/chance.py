@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lvq_perception.arrays import Bools, Floats
 from lvq_perception.learning.prediction import Predictions
+from lvq_perception.util.arrays import Bools, Floats
 
 _CONTEXT_FRAMES = 3
 """In a shorter approach the frames cannot vouch for each other, and each is judged alone."""
 _ALONE = 2
 _PENALTY = 0.3
-_MOST_LEAD = 0.05
+_MAX_LEAD = 0.05
 
 
 def log_novelty(answer: Predictions) -> Floats:
@@ -73,7 +73,7 @@ class ChanceModel:
         """
         opinions = [self._opinions(answer) for answer in answers]
         logistic, by_certainty, by_novelty = np.mean([o.mean(axis=1) for o in opinions], axis=0)
-        accuracy = (logistic + by_certainty + min(by_novelty, logistic + _MOST_LEAD)) / 3
+        accuracy = (logistic + by_certainty + min(by_novelty, logistic + _MAX_LEAD)) / 3
         return [each.mean(axis=0) for each in opinions], float(accuracy)
 
     def _opinions(self, answer: Predictions) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lvq_perception.arrays import Floats
+from lvq_perception.util.arrays import Floats
 
 
 def distogram(certainty: Floats, bins: int = 15) -> Floats:

@@ -3,13 +3,13 @@
 import numpy as np
 from scipy.special import fdtrc
 
-from lvq_perception.arrays import Floats
+from lvq_perception.util.arrays import Floats
 
-MOST_SURPRISE = 6.0
+MAX_SURPRISE = 6.0
 """Of one approach, so that a single strange object is not yet a drift."""
-_SPANS, _LEAST_SPAN = (5, 10, 20), 3
+_SPANS, _MIN_SPAN = (5, 10, 20), 3
 _FALSE_ALARM = 0.002
-_LEAST_MEAN = 1.3
+_MIN_MEAN = 1.3
 """With enough approaches any difference is significant. Below this one it does not matter."""
 _USUAL_MEAN, _LOSS_PER_SURPRISE = 1.2, 0.7
 
@@ -24,7 +24,7 @@ def surprises(novelties: Floats, reference: Floats) -> Floats:
     tail = reference[-max(3, len(reference) // 4) :]
     beyond = np.maximum(novelties - reference[-1], 0) / max(float(np.mean(tail - tail[0])), 0.05)
     ranked = np.log((len(reference) + 1) / (as_novel + 1))
-    return np.asarray(np.minimum(ranked + beyond, MOST_SURPRISE))
+    return np.asarray(np.minimum(ranked + beyond, MAX_SURPRISE))
 
 
 def suspected_loss(novelties: Floats, reference: Floats, least_count: int) -> float:
@@ -44,6 +44,6 @@ def has_drifted(novelties: Floats, reference: Floats, *, in_order: bool) -> bool
         mean = surprise[-span:].mean()
         # The F distribution allows for the reference being a sample too.
         rare = fdtrc(2 * span, 2 * len(reference), mean) < _FALSE_ALARM
-        if rare and _LEAST_SPAN <= span <= len(surprise) and mean > _LEAST_MEAN:
+        if rare and _MIN_SPAN <= span <= len(surprise) and mean > _MIN_MEAN:
             return True
     return False

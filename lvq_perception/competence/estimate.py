@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lvq_perception.arrays import Floats
 from lvq_perception.competence.calibration import Calibration, cautious_variance
 from lvq_perception.competence.chance import log_novelty
 from lvq_perception.competence.distogram import distogram
 from lvq_perception.competence.drift import has_drifted, suspected_loss
 from lvq_perception.learning.prediction import Predictions
+from lvq_perception.util.arrays import Floats
 
 UNCALIBRATED, OK, DRIFTED, STALE = "uncalibrated", "ok", "drifted", "stale"
 RECENT = 20

@@ -5,10 +5,10 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from lvq_perception.arrays import Floats, Ints, State
 from lvq_perception.learning.prediction import Classifier, Learner, Predictions
+from lvq_perception.util.arrays import Floats, Ints, State
 
-MOST_FRAMES = 48
+MAX_FRAMES_JUDGED = 48
 """Of one approach that are looked at. More are near copies, and tell nothing new."""
 _COLUMNS = [column.name for column in fields(Predictions)]
 
@@ -36,19 +36,19 @@ def predict_each(classifier: Classifier, approaches: Sequence[Floats]) -> list[P
     """The answers for each approach's frames, or for a spread of them."""
     if not approaches:
         return []
-    chosen = [frames[spread(len(frames), MOST_FRAMES)] for frames in approaches]
+    chosen = [frames[spread(len(frames), MAX_FRAMES_JUDGED)] for frames in approaches]
     answers = classifier.predict(np.concatenate(chosen))
-    return parted(vars(answers) | {"lengths": np.array([len(frames) for frames in chosen])})
+    return split_answers(vars(answers) | {"lengths": np.array([len(frames) for frames in chosen])})
 
 
-def joined(answers: Sequence[Predictions]) -> State:
+def concat_answers(answers: Sequence[Predictions]) -> State:
     """The answers for several approaches, as arrays that can be stored."""
     columns = {name: np.concatenate([vars(each)[name] for each in answers]) for name in _COLUMNS}
     return columns | {"lengths": np.array([len(each.labels) for each in answers])}
 
 
-def parted(state: State) -> list[Predictions]:
-    """The inverse of `joined`."""
+def split_answers(state: State) -> list[Predictions]:
+    """The inverse of `concat_answers`."""
     cuts = np.cumsum(state["lengths"])[:-1]
     columns = [np.split(state[name], cuts) for name in _COLUMNS]
     return [Predictions(*parts) for parts in zip(*columns, strict=True)]

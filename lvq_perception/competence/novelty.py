@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lvq_perception.arrays import Floats
 from lvq_perception.competence.holdout import Approach, Fit, folds, hold_out
+from lvq_perception.util.arrays import Floats
 
 FALSE_ALARMS = 0.1
 """The share of frames of taught objects that may be called novel."""
-MOST_APPROACHES = 400
+MAX_APPROACHES = 400
 _ENOUGH = 5
 
 

@@ -7,7 +7,7 @@ from lvq_perception.competence.estimate import OK, UNCALIBRATED, Estimate
 from lvq_perception.settings import Supervision
 
 AUTONOMOUS, LEARN, SHARE, DELEGATE = "autonomous", "learn", "share", "delegate"
-_MOST_DOUBLINGS = 5
+_MAX_DOUBLINGS = 5
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def decide(estimate: Estimate | None, settings: Supervision, previous: str = DEL
     below = f"{bound} is {'below' if estimate.low < target else 'too near'} the target {target:.2f}"
     trend = estimate.trend or 0.0
     least_trend = settings.min_trend * (0.5 if previous == LEARN else 1)
-    if trend > least_trend and needed - estimate.low < _MOST_DOUBLINGS * trend and needed < 1:
+    if trend > least_trend and needed - estimate.low < _MAX_DOUBLINGS * trend and needed < 1:
         labels = _roughly(estimate.taught * (2 ** ((needed - estimate.low) / trend) - 1))
         reason = f"{below}, and rising: roughly {labels} more labels"
         return Decision(LEARN, reason, labels_to_go=labels)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lvq_perception.arrays import Floats, State
-from lvq_perception.errors import LvqError
 from lvq_perception.learning.prediction import squared_distances
+from lvq_perception.util.arrays import Floats, State
+from lvq_perception.util.errors import LvqError
 
 Layers = list[tuple[Floats, Floats]]
 _HIDDEN = (50, 30)

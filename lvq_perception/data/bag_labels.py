@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lvq_perception.arrays import Floats, Ints
-from lvq_perception.teach_message import TeachRequest
+from lvq_perception.json_codec.requests import TeachRequest
+from lvq_perception.util.arrays import Floats, Ints
 
 GAP = 1.0
 """Seconds without a frame after which a new approach begins."""

@@ -14,9 +14,9 @@ from lvq_perception.data.bag_labels import assign
 from lvq_perception.data.bag_reading import Bag, Record, is_vector, open_bag, pack
 from lvq_perception.data.dataset import Dataset, ItemList, Packed
 from lvq_perception.data.parallel import map_ahead
-from lvq_perception.errors import LvqError
-from lvq_perception.progress import Progress
-from lvq_perception.teach_message import TeachRequest, parse_teach
+from lvq_perception.json_codec.requests import TeachRequest, parse_teach
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.progress import Progress
 
 log = logging.getLogger(__name__)
 

@@ -14,10 +14,10 @@ from rosbags.interfaces import Connection
 from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
-from lvq_perception.arrays import Floats
 from lvq_perception.data.dataset import Packed
 from lvq_perception.data.vectors import check_length, checked
-from lvq_perception.errors import LvqError
+from lvq_perception.util.arrays import Floats
+from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.decoding import decode_compressed, decode_raw
 
 IMAGE = "sensor_msgs/msg/Image"

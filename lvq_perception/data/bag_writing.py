@@ -16,8 +16,8 @@ from lvq_perception.data.bag_labels import GAP
 from lvq_perception.data.bag_reading import COMPRESSED, IMAGE, STRING, check_sqlite_path, typestore
 from lvq_perception.data.dataset import Dataset, Packed
 from lvq_perception.data.parallel import map_ahead
-from lvq_perception.errors import LvqError
-from lvq_perception.progress import Progress, silent
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.progress import Progress, silent
 from lvq_perception.vision.decoding import encode_jpeg
 
 STORAGES = {"sqlite3": StoragePlugin.SQLITE3, "mcap": StoragePlugin.MCAP}

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lvq_perception.arrays import Floats
 from lvq_perception.data.vectors import checked
-from lvq_perception.errors import LvqError
+from lvq_perception.util.arrays import Floats
+from lvq_perception.util.errors import LvqError
 
 DELIMITERS = "\t;|, "  # On a tie the earlier one wins: commas and spaces also occur inside cells.
 SAMPLE_ROWS = 50

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from lvq_perception import limits
-from lvq_perception.arrays import Floats
-from lvq_perception.errors import LvqError
-from lvq_perception.labels import clean_label, label_key
+from lvq_perception.util import limits
+from lvq_perception.util.arrays import Floats
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.labels import clean_label, label_key
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lvq_perception.arrays import Bools, Floats, Pixels
 from lvq_perception.data.dataset import Dataset, Packed
 from lvq_perception.data.feature_cache import Entry, FeatureCache
 from lvq_perception.data.parallel import map_ahead
-from lvq_perception.errors import LvqError
-from lvq_perception.progress import Progress, silent
+from lvq_perception.util.arrays import Bools, Floats, Pixels
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.progress import Progress, silent
 from lvq_perception.vision.crop import Box
 from lvq_perception.vision.extractor import Extractor
 

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lvq_perception.arrays import Floats
 from lvq_perception.data.dataset import Packed
-from lvq_perception.places import cache_folder
+from lvq_perception.util.arrays import Floats
+from lvq_perception.util.places import cache_folder
 from lvq_perception.vision.crop import Box
 
 log = logging.getLogger(__name__)

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from lvq_perception import limits
-from lvq_perception.arrays import Pixels
 from lvq_perception.data.dataset import Dataset, ItemList, Packed
-from lvq_perception.errors import LvqError
+from lvq_perception.util import limits
+from lvq_perception.util.arrays import Pixels
+from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.decoding import decode_compressed
 
 log = logging.getLogger(__name__)

@@ -9,10 +9,10 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from lvq_perception.arrays import Floats, Pixels
 from lvq_perception.data.dataset import Dataset, Item, Packed, in_memory
 from lvq_perception.data.garden_objects import KINDS, PAINT, Kind, Part
-from lvq_perception.errors import LvqError
+from lvq_perception.util.arrays import Floats, Pixels
+from lvq_perception.util.errors import LvqError
 
 SCENE = 720
 """The side, in pixels, of the patch of lawn that the camera looks at."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lvq_perception.arrays import Floats
+from lvq_perception.util.arrays import Floats
 
 WOOD, STEEL, DARK, WHITE = "c8965a", "a9b1bb", "2b2624", "f4f1e8"
 RED, BLUE, YELLOW, ORANGE = "d8352b", "2f6fd0", "f2c227", "ee7f22"

@@ -6,8 +6,8 @@ from lvq_perception.data.dataset import Dataset
 from lvq_perception.data.folders import IMAGE_SUFFIXES, entries, find_images, load_images
 from lvq_perception.data.npz import load_npz
 from lvq_perception.data.tables import load_pair, load_table
-from lvq_perception.errors import LvqError
-from lvq_perception.progress import Progress, silent
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.progress import Progress, silent
 
 BAG_SUFFIXES = {".bag", ".db3", ".mcap"}
 TABLE_SUFFIXES = {".csv", ".tsv", ".data", ".npz"}

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from lvq_perception.data.dataset import Dataset, ItemList, of_vectors
 from lvq_perception.data.vectors import check_length, checked
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 
 LARGEST_ARRAY = 4 * 2**30
 

@@ -8,9 +8,9 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
-from lvq_perception.errors import LvqError
-from lvq_perception.places import cache_folder
-from lvq_perception.progress import Progress, silent
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.places import cache_folder
+from lvq_perception.util.progress import Progress, silent
 
 SOURCE = (
     "https://raw.githubusercontent.com/vlosing/driftDatasets/"

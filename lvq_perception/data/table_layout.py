@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lvq_perception.data.cells import NUMBER, SAMPLE_ROWS, Row
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 
 log = logging.getLogger(__name__)
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from lvq_perception.arrays import Floats
 from lvq_perception.data.cells import split, to_numbers
 from lvq_perception.data.dataset import Dataset, ItemList, of_vectors
 from lvq_perception.data.table_layout import Layout, find_layout
 from lvq_perception.data.vectors import check_length
-from lvq_perception.errors import LvqError
-from lvq_perception.text_files import read_text
+from lvq_perception.util.arrays import Floats
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.text_files import read_text
 
 ROWS_PER_APPROACH = 10
 LARGEST_FILE = 512 * 2**20

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from lvq_perception import limits
-from lvq_perception.arrays import Floats
-from lvq_perception.errors import LvqError
+from lvq_perception.util import limits
+from lvq_perception.util.arrays import Floats
+from lvq_perception.util.errors import LvqError
 
 
 def check_length(length: int, where: str) -> None:

@@ -12,17 +12,17 @@ from sklearn.metrics.pairwise import paired_cosine_distances
 from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.neighbors import KNeighborsClassifier
 
-from lvq_perception.arrays import Floats, Ints
 from lvq_perception.data.dataset import Dataset
 from lvq_perception.data.embedding import Embedded, embed
 from lvq_perception.data.loading import load_dataset
-from lvq_perception.errors import LvqError
-from lvq_perception.progress import Progress, silent
+from lvq_perception.evaluation.seeded_vgg19 import seeded_vgg19
+from lvq_perception.util.arrays import Floats, Ints
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.progress import Progress, silent
 from lvq_perception.vision.backbones import Backbone, load_backbone
 from lvq_perception.vision.crop import Crop, parse_crop
 from lvq_perception.vision.extractor import Extractor
 from lvq_perception.vision.manifest import Variant
-from lvq_perception.vision.seeded import seeded_vgg19
 
 CANDIDATES = (
     "rg",

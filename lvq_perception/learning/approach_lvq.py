@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lvq_perception.arrays import Floats, State
 from lvq_perception.learning.class_distances import ClassDistances
 from lvq_perception.learning.metric import relevance_factor
 from lvq_perception.learning.prediction import Predictions, no_predictions, relative_similarity
 from lvq_perception.learning.prototypes import Prototypes
 from lvq_perception.learning.scatter import Scatter
+from lvq_perception.util.arrays import Floats, State
 
-MOST_WEIGHT = 50
+MAX_WEIGHT = 50
 """An approach counts as at most so many frames, however long the robot stared."""
 REFRESH_SHARE, REFRESH_FRAMES = 0.05, 256
 """The metric is renewed for a new class, and after this share or number of further frames.
@@ -76,7 +76,7 @@ class ApproachLVQ:
     def learn(self, frames: Floats, label: int) -> None:
         """Learn the (n, d) frames of one approach."""
         frames, label = np.asarray(frames, dtype=np.float64), int(label)
-        weight = min(len(frames), MOST_WEIGHT)
+        weight = min(len(frames), MAX_WEIGHT)
         mean, deviations = frames[0], frames[:0]
         if len(frames) > 1:
             mean = frames.mean(axis=0)
@@ -88,7 +88,7 @@ class ApproachLVQ:
         self._scatter = self._scatter.plus(deviations)
         self._weight += weight
         new = Prototypes.of_approach(frames, weight)
-        grown = self._own[label].joined(new) if label in self._own else new
+        grown = self._own[label].concat(new) if label in self._own else new
         self._set(label, grown.capped(self.max_prototypes))
         due = min(REFRESH_SHARE * self._settled.weight, REFRESH_FRAMES)
         due *= 1 if self._scatter.is_exact else 2
@@ -155,7 +155,7 @@ class ApproachLVQ:
 
     def _set(self, label: int, own: Prototypes) -> None:
         self._own[label] = own
-        self._all[label] = own.joined(self._frozen.get(label))
+        self._all[label] = own.concat(self._frozen.get(label))
         self._means[label] = self._all[label].centre
         self._moved.add(label)
 

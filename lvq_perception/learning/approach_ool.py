@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from lvq_perception.arrays import Floats, State
 from lvq_perception.learning.approach_lvq import ApproachLVQ
 from lvq_perception.learning.prediction import NO_CLASS, Predictions
+from lvq_perception.util.arrays import Floats, State
 
 
 class ApproachOOL:

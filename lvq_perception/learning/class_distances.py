@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from lvq_perception.arrays import Floats, Ints
 from lvq_perception.learning.prototypes import Prototypes
+from lvq_perception.util.arrays import Floats, Ints
 
 PULL = 0.2
 """How far each prototype is drawn towards its class mean."""
 STIFFNESS = 1.0
 """The lower this is, the cheaper a move along the directions in which a class itself varies."""
-MOST_DIRECTIONS = 64
+MAX_DIRECTIONS = 64
 """A class's variation is read off its heaviest prototypes, or the cost would be their square."""
 _FEW = 5
 """Fewer rows are quicker to multiply one by one than as a matrix."""
@@ -70,7 +70,7 @@ class ClassDistances:
         along = np.subtract(along.reshape(classes, width, -1), self._overlap, order="C")
         detour = self._length - 2 * (1 - PULL) * along
         to_prototype = np.maximum(to_centre + detour.min(axis=1), 0)
-        discount = np.square(self._discount @ along[:, :MOST_DIRECTIONS]).sum(axis=1)
+        discount = np.square(self._discount @ along[:, :MAX_DIRECTIONS]).sum(axis=1)
         distances = np.sqrt(to_prototype * np.maximum(to_centre - discount, 0))
         return distances.T, self._slots[np.arange(classes), detour.argmin(axis=1).T]
 
@@ -79,9 +79,9 @@ class ClassDistances:
         count, shares = len(projected), prototypes.weights / prototypes.weights.sum()
         centre = shares @ projected
         self._centres[row], self._centre_length[row] = centre, centre @ centre
-        if count > MOST_DIRECTIONS:
+        if count > MAX_DIRECTIONS:
             order = self._slots[row, :count] = np.argsort(-shares, kind="stable")
-            projected, shares = projected[order], shares[order[:MOST_DIRECTIONS]]
+            projected, shares = projected[order], shares[order[:MAX_DIRECTIONS]]
             shares /= shares.sum()
         spokes, most = np.subtract(projected, centre, out=self._spokes[row, :count]), len(shares)
         self._overlap[row, :count, 0] = spokes @ centre.astype(np.float32)
@@ -101,7 +101,7 @@ class ClassDistances:
         room = (0, 0), (0, more), (0, 0)
         self._spokes, self._overlap = np.pad(self._spokes, room), np.pad(self._overlap, room)
         self._length = np.pad(self._length, room, constant_values=np.inf)
-        extra = 0, min(width, MOST_DIRECTIONS) - self._discount.shape[1]
+        extra = 0, min(width, MAX_DIRECTIONS) - self._discount.shape[1]
         self._discount = np.pad(self._discount, ((0, 0), extra, extra))
         fresh = np.tile(np.arange(width - more, width), (len(self._slots), 1))
         self._slots = np.hstack([self._slots, fresh])

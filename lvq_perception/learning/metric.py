@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.linalg.lapack import dtrtri
 
-from lvq_perception.arrays import Floats
 from lvq_perception.learning.scatter import Scatter, orthonormal_basis
+from lvq_perception.util.arrays import Floats
 
 SHRINKAGE = 0.07
 """The share of the scatter that is taken to be the same in all directions."""

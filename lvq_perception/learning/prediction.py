@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from lvq_perception.arrays import Bools, Floats, Ints
+from lvq_perception.util.arrays import Bools, Floats, Ints
 
 NO_CLASS = -1
 

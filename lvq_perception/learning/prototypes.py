@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lvq_perception.arrays import Floats
+from lvq_perception.util.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Prototypes:
         """The mean of all frames of the class."""
         return np.asarray(self.weights @ self.means / self.weights.sum())
 
-    def joined(self, other: "Prototypes | None") -> "Prototypes":
+    def concat(self, other: "Prototypes | None") -> "Prototypes":
         """These, followed by the others."""
         if other is None:
             return self

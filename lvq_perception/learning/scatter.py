@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lvq_perception.arrays import Floats, State
+from lvq_perception.util.arrays import Floats, State
 
 EXACT_UP_TO = 512
 """Up to this dimension the scatter matrix is kept whole; above, only its main directions."""

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from lvq_perception.arrays import Pixels
+from lvq_perception.util.arrays import Pixels
 
 _KNOWN, _NOVEL, _NOTHING = (90, 200, 60), (40, 170, 255), (200, 200, 200)
 

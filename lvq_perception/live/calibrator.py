@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from lvq_perception.competence.calibration import Calibration
-from lvq_perception.competence.holdout import joined, parted
-from lvq_perception.errors import LvqError
-from lvq_perception.knowledge.recall import Recall
+from lvq_perception.competence.holdout import concat_answers, split_answers
 from lvq_perception.learning.prediction import Predictions
-from lvq_perception.storage.files import pack, unpack
-from lvq_perception.storage.history import History
-from lvq_perception.storage.profile import Profile
+from lvq_perception.profile.files import pack, unpack
+from lvq_perception.profile.folder import Profile
+from lvq_perception.profile.history import History
+from lvq_perception.profile.journal_dataset import JournalDataset
+from lvq_perception.util.errors import LvqError
 
 
 class Calibrator:
@@ -50,7 +50,7 @@ class Calibrator:
             lines = errors.decode(errors="replace").strip().splitlines()
             raise LvqError(f"calibration failed: {lines[-1] if lines else f'status {status}'}")
         state = unpack(output)
-        held = dict(zip(state["held"].tolist(), parted(state), strict=True))
+        held = dict(zip(state["held"].tolist(), split_answers(state), strict=True))
         return Calibration.from_state(state), int(state["entries"]), held
 
     def cancel(self) -> None:
@@ -71,11 +71,13 @@ def _main(folder: str, parent: str) -> None:
     try:
         profile = Profile(Path(folder), writable=False, check=False)
         history = History(profile.journal.entries())
-        calibration, held = Recall(profile, history).calibrate()
+        calibration, held = JournalDataset(profile, history).calibrate()
     except LvqError as error:
         sys.exit(str(error))
     numbers = {"held": np.array(list(held)), "entries": np.array(history.last)}
-    sys.stdout.buffer.write(pack(calibration.state() | joined(list(held.values())) | numbers))
+    sys.stdout.buffer.write(
+        pack(calibration.state() | concat_answers(list(held.values())) | numbers)
+    )
 
 
 if __name__ == "__main__":

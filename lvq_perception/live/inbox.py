@@ -9,7 +9,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from lvq_perception.teach_message import Command, TeachRequest
+from lvq_perception.json_codec.requests import Command, TeachRequest
 
 _MOST_BYTES, _MOST_FRAMES = 256 * 2**20, 10_000
 _MOST_HELD = 3

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from lvq_perception.answers import Receipt
-from lvq_perception.errors import LvqError
-from lvq_perception.labels import label_key
+from lvq_perception.json_codec.requests import Command, TeachRequest
 from lvq_perception.live.recent import MOST_FRAMES, Frame
 from lvq_perception.live.window import Window
+from lvq_perception.profile.journal import Lesson
 from lvq_perception.recognizer import Recognizer
-from lvq_perception.storage.journal import Lesson
-from lvq_perception.teach_message import Command, TeachRequest
+from lvq_perception.types import Receipt
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.labels import label_key
 
 MOST_PICTURE_BYTES = 100_000
 _MOST_COMPARED = 20
@@ -39,7 +39,7 @@ class Lessons:
 
     def teach(self, request: TeachRequest, frames: list[Frame], if_none: str) -> Receipt:
         """Learn those of the frames that were not taught yet. `if_none` says why there are none."""
-        history = self._recognizer.memory.history
+        history = self._recognizer.model.history
         if done := history.requests.get(request.key):
             return Receipt(history.label_of(done), done.frames, done.number, repeated=True)
         if not frames:
@@ -57,7 +57,7 @@ class Lessons:
     def _mark_replayed(self, label: str, frames: list[Frame]) -> None:
         """Find lessons from an earlier pass of a bag, which may have dropped other frames: they
         bear this label, cover these stamps, and hold at least one of these very vectors."""
-        history = self._recognizer.memory.history
+        history = self._recognizer.model.history
         taught, start, end = history.find(label), frames[0].stamp, frames[-1].stamp
         suspects = [
             entry
@@ -83,7 +83,7 @@ class Lessons:
         kept = pictures if any(pictures) else ()
         lesson = Lesson(request.label, vectors, kept, continues, request.key, stamps)
         guesses = [result.label or "" for result in self._recognizer.classify_vectors(vectors)]
-        known = self._recognizer.memory.history.find(request.label) is not None
+        known = self._recognizer.model.history.find(request.label) is not None
         with self._window.teaching(frame.view for frame in frames) as views:
             (receipt,) = self._recognizer.teach_all([lesson])
             for view in views:

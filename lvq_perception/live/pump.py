@@ -4,9 +4,9 @@ import threading
 import time
 from collections.abc import Callable
 
-from lvq_perception.errors import LvqError
 from lvq_perception.live.inbox import Arrival, Inbox, Message
 from lvq_perception.live.traffic import Traffic
+from lvq_perception.util.errors import LvqError
 
 _TICK = 0.25
 

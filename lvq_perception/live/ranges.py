@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
+from lvq_perception.json_codec.requests import TeachRequest
 from lvq_perception.live.recent import Frame, RecentFrames
-from lvq_perception.teach_message import TeachRequest
 
 SILENCE = 2.0
 """Seconds without frames after which a range is closed."""

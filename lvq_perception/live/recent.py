@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from lvq_perception.arrays import Floats
+from lvq_perception.util.arrays import Floats
 
 T = TypeVar("T")
 MOST_FRAMES, MOST_PER_APPROACH = 3000, 400

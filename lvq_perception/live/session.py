@@ -7,10 +7,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
-from lvq_perception.answers import Result
-from lvq_perception.arrays import Floats, Pixels
 from lvq_perception.competence.estimate import Estimate
-from lvq_perception.knowledge.space import checked_vectors, fitted_to, transformed, untransformed
+from lvq_perception.json_codec.requests import MessageError
 from lvq_perception.live.inbox import Arrival, Message
 from lvq_perception.live.lessons import Lessons
 from lvq_perception.live.pump import Pump
@@ -19,11 +17,13 @@ from lvq_perception.live.teacher import Teacher
 from lvq_perception.live.tracker import Gaps, Tracker
 from lvq_perception.live.watch import Watch
 from lvq_perception.live.window import Window
+from lvq_perception.profile.files import StorageError
+from lvq_perception.profile.folder import Header
+from lvq_perception.profile.space import checked_vectors, fitted_to, transformed, untransformed
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Streaming
-from lvq_perception.storage.files import StorageError
-from lvq_perception.storage.profile import Header
-from lvq_perception.teach_message import MessageError
+from lvq_perception.types import Result
+from lvq_perception.util.arrays import Floats, Pixels
 
 log = logging.getLogger(__name__)
 _SAVE_EVERY = 30
@@ -108,7 +108,7 @@ class Session:
         self._reporter.join()
         self._watch.close()
         self._save_window()
-        self._recognizer.memory.save()
+        self._recognizer.model.save()
 
     def _process(self, arrival: Arrival) -> None:
         if arrival.lap != self._recent.lap:
@@ -170,7 +170,7 @@ class Session:
                 log.exception("the report failed")
 
     def _report(self) -> None:
-        memory = self._recognizer.memory
+        memory = self._recognizer.model
         entries = memory.history.last
         self._watch.keep_calibrated()
         estimate, distogram = self._watch.estimate(self._silence())

@@ -8,15 +8,15 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from lvq_perception import limits
-from lvq_perception.answers import Receipt
-from lvq_perception.errors import LvqError
+from lvq_perception.json_codec.requests import Command, MessageError, MessageId, TeachRequest
 from lvq_perception.live.inbox import Message
 from lvq_perception.live.lessons import Lessons
 from lvq_perception.live.ranges import Ranges
 from lvq_perception.live.recent import Frame, RecentFrames
-from lvq_perception.storage.files import StorageError
-from lvq_perception.teach_message import Command, MessageError, MessageId, TeachRequest
+from lvq_perception.profile.files import StorageError
+from lvq_perception.types import Receipt
+from lvq_perception.util import limits
+from lvq_perception.util.errors import LvqError
 
 log = logging.getLogger(__name__)
 

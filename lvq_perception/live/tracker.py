@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lvq_perception.arrays import Floats
 from lvq_perception.live.recent import Thinned
+from lvq_perception.util.arrays import Floats
 
 # Squared distances as a share of a frame's own squared length, which suits any backbone.
 _NEVER_A_CHANGE, _FIRST_CHANGE, _ALWAYS_A_CHANGE = 0.02, 0.2, 0.8

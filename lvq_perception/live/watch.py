@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from lvq_perception.arrays import Floats
 from lvq_perception.competence.distogram import distogram
 from lvq_perception.competence.estimate import STALE, UNCALIBRATED, Estimate
 from lvq_perception.competence.queries import need
-from lvq_perception.errors import LvqError
 from lvq_perception.live.calibrator import Calibrator
 from lvq_perception.live.lessons import Lessons
 from lvq_perception.live.recent import RecentFrames
 from lvq_perception.live.window import View, Window
+from lvq_perception.profile.history import OFFLINE, ONLINE, Entry
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Streaming
-from lvq_perception.storage.history import OFFLINE, ONLINE, Entry
+from lvq_perception.util.arrays import Floats
+from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.decoding import decode_compressed, encode_jpeg
 
 log = logging.getLogger(__name__)
@@ -67,14 +67,14 @@ class Watch:
             if self._calibrator is None and self._calibration_is_due():
                 self._calibrator = Calibrator(self._recognizer.profile.folder)
         except (LvqError, OSError) as error:
-            if not self._recognizer.memory.lacking():  # Else an undo overtook it.
+            if not self._recognizer.model.lacking():  # Else an undo overtook it.
                 log.error("%s", error)
                 self.trouble, self._failed_at = str(error), time.monotonic()
 
     def estimate(self, silence: str) -> tuple[Estimate, Floats]:
         """The estimate and the distogram. `silence` says why frames are missing, if they are."""
         recognizer = self._recognizer
-        basis = self._window.changes, recognizer.memory.history.last, recognizer.calibrated_at
+        basis = self._window.changes, recognizer.model.history.last, recognizer.calibrated_at
         if self._latest is None or basis != self._basis:  # An idle robot has nothing to work out.
             self._views, self._basis = self._window.views(), basis
             certainties = [view.answer.certainty for view in self._views if view.answer]
@@ -117,7 +117,7 @@ class Watch:
     def classes(self) -> list[dict[str, Any]]:
         """One row for each class."""
         rows = []
-        for taught in self._recognizer.memory.history.classes[:]:
+        for taught in self._recognizer.model.history.classes[:]:
             hits = [self._lessons.hits.get(entry.number) for entry in taught.entries[-50:]]
             recent = [hit for hit in hits if hit is not None][-10:]
             rows.append(
@@ -138,9 +138,9 @@ class Watch:
 
     def _calibration_is_due(self) -> bool:
         recognizer = self._recognizer
-        if time.monotonic() - self._failed_at < _RETRY or recognizer.memory.lacking():
+        if time.monotonic() - self._failed_at < _RETRY or recognizer.model.lacking():
             return False
-        since = recognizer.memory.history.entries[recognizer.calibrated_at :]
+        since = recognizer.model.history.entries[recognizer.calibrated_at :]
         corrected = any(not entry.frames for entry in since)
         grown = len(since) > _GROWTH * recognizer.calibrated_at
         return corrected or grown or bool(self.trouble)

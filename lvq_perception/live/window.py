@@ -9,15 +9,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from lvq_perception.arrays import Floats, State
 from lvq_perception.competence.chance import log_novelty
-from lvq_perception.competence.drift import MOST_SURPRISE, surprises
+from lvq_perception.competence.drift import MAX_SURPRISE, surprises
 from lvq_perception.competence.estimate import DRIFTED, OK, Estimate
-from lvq_perception.competence.holdout import joined, parted
+from lvq_perception.competence.holdout import concat_answers, split_answers
 from lvq_perception.learning.prediction import NO_CLASS, Predictions
 from lvq_perception.live.recent import Frame, Thinned
+from lvq_perception.profile.files import StorageError
 from lvq_perception.recognizer import Recognizer
-from lvq_perception.storage.files import StorageError
+from lvq_perception.util.arrays import Floats, State
 
 log = logging.getLogger(__name__)
 _FRAMES = 16
@@ -108,7 +108,7 @@ class Window:
         calibration = self._recognizer.calibration
         if estimate.state == OK and calibration and views[-1].until - views[-1].since > _LINGERING:
             novelty = log_novelty(answers[-1]).mean(keepdims=True)
-            if surprises(novelty, calibration.novelties)[0] >= MOST_SURPRISE:
+            if surprises(novelty, calibration.novelties)[0] >= MAX_SURPRISE:
                 reason = "the camera keeps showing something unlike all that was taught"
                 return replace(estimate, state=DRIFTED, reason=reason)
         return estimate
@@ -121,7 +121,7 @@ class Window:
         if views := self.views():
             views = [v for v in views if len(v.vectors.kept[0]) == len(views[-1].vectors.kept[0])]
             samples = [np.array(view.vectors.kept) for view in views]
-            state = joined([view.answer for view in views if view.answer])
+            state = concat_answers([view.answer for view in views if view.answer])
             state["vectors"] = np.concatenate(samples)
             state["sizes"] = np.array([len(sample) for sample in samples])
             state["lessons"] = np.array([view.lesson for view in views])
@@ -133,7 +133,7 @@ class Window:
 
     def _restore(self, state: State) -> None:
         samples = np.split(state["vectors"], np.cumsum(state["sizes"])[:-1])
-        stored = list(zip(samples, parted(state), state["lessons"].tolist(), strict=True))
+        stored = list(zip(samples, split_answers(state), state["lessons"].tolist(), strict=True))
         self._views = {
             number: View(0, Thinned(_FRAMES, list(sample), len(sample)), answer, lesson=lesson)
             for number, (sample, answer, lesson) in enumerate(stored, start=-len(stored))
@@ -141,7 +141,7 @@ class Window:
 
     def _answer(self, view: View) -> bool:
         """False for vectors of another size, which came before the first lesson set it."""
-        memory, vectors = self._recognizer.memory, view.vectors.kept[:]
+        memory, vectors = self._recognizer.model, view.vectors.kept[:]
         if self._recognizer.dimension not in (0, len(vectors[0])):
             return False
         with self._answering:

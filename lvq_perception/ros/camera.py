@@ -12,13 +12,13 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
-from lvq_perception.errors import LvqError
 from lvq_perception.live.inbox import Arrival
 from lvq_perception.live.pump import Pump
 from lvq_perception.ros.diagnostics import status
-from lvq_perception.ros.inlets import Inlets
 from lvq_perception.ros.messages import DEEP, seconds, vector_of
+from lvq_perception.ros.ordered_subscriptions import OrderedSubscriptions
 from lvq_perception.settings import Camera
+from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.decoding import decode_compressed, decode_raw
 
 _PATIENCE = 3.0
@@ -46,7 +46,7 @@ class CameraInput:
     def __init__(
         self,
         node: Node,
-        inlets: Inlets,
+        inlets: OrderedSubscriptions,
         settings: Camera,
         put: Callable[[Arrival], None],
         read_vector: Callable[[Image], NDArray[Any] | None] = vector_of,

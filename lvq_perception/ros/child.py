@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 
 
 @dataclass(frozen=True)

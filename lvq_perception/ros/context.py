@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 
 if TYPE_CHECKING:
     from rclpy.node import Node

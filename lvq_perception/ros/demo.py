@@ -9,11 +9,11 @@ from typing import Any
 from rclpy.node import Node
 
 from lvq_perception.competence.estimate import Estimate
-from lvq_perception.progress import Progress
 from lvq_perception.ros.child import running_child
 from lvq_perception.ros.diagnostics import values_of
 from lvq_perception.ros.player import play
 from lvq_perception.ros.remote import Remote
+from lvq_perception.util.progress import Progress
 
 _AHEAD = 8
 """Frames that may be on their way at once."""

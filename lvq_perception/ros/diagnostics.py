@@ -9,7 +9,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from lvq_perception.competence.estimate import OK, Estimate, Share
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 
 
 def status(

@@ -8,11 +8,11 @@ from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
 
-from lvq_perception.arrays import Floats
-from lvq_perception.errors import LvqError
 from lvq_perception.recognizer import Recognizer
-from lvq_perception.ros.inlets import Inlets
 from lvq_perception.ros.messages import DEEP, LATCHED, seconds, vector_of
+from lvq_perception.ros.ordered_subscriptions import OrderedSubscriptions
+from lvq_perception.util.arrays import Floats
+from lvq_perception.util.errors import LvqError
 
 _AFTERMATH = 2.0
 """Seconds for which the vectors of a refused sender may still be on their way after its end."""
@@ -24,7 +24,7 @@ class FeatureLink:
     def __init__(
         self,
         node: Node,
-        inlets: Inlets,
+        inlets: OrderedSubscriptions,
         recognizer: Recognizer,
         put_picture: Callable[[float, bytes], None],
     ) -> None:

@@ -9,8 +9,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header, String
 
-from lvq_perception.arrays import Floats, Pixels
-from lvq_perception.errors import LvqError
+from lvq_perception.util.arrays import Floats, Pixels
+from lvq_perception.util.errors import LvqError
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 DEEP = 1000

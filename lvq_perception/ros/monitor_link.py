@@ -16,9 +16,9 @@ from rclpy.validate_namespace import validate_namespace
 from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import Float32MultiArray, String
 
-from lvq_perception.errors import LvqError
 from lvq_perception.ros.diagnostics import estimate_of, values_of
 from lvq_perception.ros.messages import LATCHED, json_message
+from lvq_perception.util.errors import LvqError
 
 _COMPETENCE = "recognizer/competence"
 _QUEUE = 100

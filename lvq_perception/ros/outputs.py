@@ -9,12 +9,12 @@ from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Float32, Float32MultiArray, MultiArrayDimension, String
 
-from lvq_perception.arrays import Pixels
 from lvq_perception.live.annotation import annotated
 from lvq_perception.live.inbox import Arrival
 from lvq_perception.live.session import Report
 from lvq_perception.ros.diagnostics import competence_status, stamped, status
 from lvq_perception.ros.messages import DEEP, LATCHED, image_message, jpeg_message, json_message
+from lvq_perception.util.arrays import Pixels
 from lvq_perception.vision.decoding import encode_jpeg
 
 try:

@@ -12,8 +12,8 @@ from rcl_interfaces.msg import (
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from lvq_perception.errors import LvqError
 from lvq_perception.settings import Recipe, S, Setting, Settings, unknown_setting
+from lvq_perception.util.errors import LvqError
 
 _BUILT_IN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 

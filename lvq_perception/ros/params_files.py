@@ -15,9 +15,9 @@ from typing import Any
 import yaml
 
 from lvq_perception import settings
-from lvq_perception.errors import LvqError
 from lvq_perception.settings import Setting, Settings
-from lvq_perception.yaml_files import read_yaml
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.yaml_files import read_yaml
 
 _SECTION = "ros__parameters"
 _DECLARED = {"use_sim_time": Setting(False, "")} | {

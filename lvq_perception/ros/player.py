@@ -18,10 +18,10 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
 
 from lvq_perception.data.bag_reading import COMPRESSED, Bag, is_vector, open_bag
-from lvq_perception.errors import LvqError
-from lvq_perception.progress import Progress, silent
+from lvq_perception.json_codec.requests import parse_teach
 from lvq_perception.ros.pacing import InStep
-from lvq_perception.teach_message import parse_teach
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.progress import Progress, silent
 
 log = logging.getLogger(__name__)
 

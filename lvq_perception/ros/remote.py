@@ -12,9 +12,9 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from lvq_perception.competence.estimate import Estimate
-from lvq_perception.errors import LvqError
 from lvq_perception.ros.diagnostics import estimate_of
 from lvq_perception.ros.messages import DEEP, json_message
+from lvq_perception.util.errors import LvqError
 
 
 class Remote:

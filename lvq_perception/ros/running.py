@@ -8,8 +8,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from lvq_perception.errors import LvqError
 from lvq_perception.ros.context import init_ros, require_ros
+from lvq_perception.util.errors import LvqError
 
 log = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 from typing import Protocol
 
-from lvq_perception.arrays import Floats, Pixels
-from lvq_perception.errors import LvqError
+from lvq_perception.util.arrays import Floats, Pixels
+from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.graph_cache import fetch_graph
 from lvq_perception.vision.manifest import parse_variant, presets
 from lvq_perception.vision.weights import sha256
@@ -18,7 +18,7 @@ PROVIDERS = {
     "cuda": "CUDAExecutionProvider",
     "tensorrt": "TensorrtExecutionProvider",
 }
-_MOST_THREADS = 256
+_MAX_THREADS = 256
 
 
 class Backbone(Protocol):
@@ -46,8 +46,8 @@ def load_backbone(
     21
     """
     provider = provider_for(device)
-    if not 1 <= threads <= _MOST_THREADS:
-        raise LvqError(f"a backbone cannot run on {threads} threads; use 1 to {_MOST_THREADS}")
+    if not 1 <= threads <= _MAX_THREADS:
+        raise LvqError(f"a backbone cannot run on {threads} threads; use 1 to {_MAX_THREADS}")
     name = canonical_name(name)
     if name == "rg":
         from lvq_perception.vision.chromaticity import Chromaticity

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lvq_perception.arrays import Floats, Pixels
+from lvq_perception.util.arrays import Floats, Pixels
 from lvq_perception.vision.resizing import shrink
 
 _STEPS = 6

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from lvq_perception.arrays import Pixels
-from lvq_perception.errors import LvqError
-from lvq_perception.vision.box import Box
+from lvq_perception.types import Box
+from lvq_perception.util.arrays import Pixels
+from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.foreground import find_foreground
 
 __all__ = ["Box", "Crop", "parse_crop"]

@@ -15,9 +15,9 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from lvq_perception import limits
-from lvq_perception.arrays import Pixels
-from lvq_perception.errors import LvqError
+from lvq_perception.util import limits
+from lvq_perception.util.arrays import Pixels
+from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.raw import check_size, decode_raw
 from lvq_perception.vision.resizing import shrink
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from lvq_perception.arrays import Floats, Pixels
-from lvq_perception.errors import LvqError
+from lvq_perception.util.arrays import Floats, Pixels
+from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.backbones import Backbone
 from lvq_perception.vision.crop import Box, Crop
 from lvq_perception.vision.decoding import encode_jpeg

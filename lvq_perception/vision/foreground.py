@@ -10,8 +10,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from lvq_perception.arrays import Floats, Pixels
-from lvq_perception.vision.box import Box
+from lvq_perception.types import Box
+from lvq_perception.util.arrays import Floats, Pixels
 from lvq_perception.vision.resizing import shrink
 
 _LONGEST_SIDE = 80
@@ -19,10 +19,10 @@ _RIM = 0.12
 # Keeps the hue of dark pixels, which is mostly noise, near grey. In summed levels of 0 to 765.
 _DARK = 12.0
 # The least spread of the ground in red, blue and log brightness. The last lets shadows be ground.
-_LEAST_SPREAD = np.array([0.008, 0.016, 0.4], np.float32)
+_MIN_SPREAD = np.array([0.008, 0.016, 0.4], np.float32)
 # In standard deviations: an object has a core that is far from the ground, and an outline less so.
 _OUTLINE, _CORE = 3.2, 5.0
-_LEAST_CORE = 0.003
+_MIN_CORE = 0.003
 _MARGIN = 0.08
 
 
@@ -49,10 +49,10 @@ def _distance_from_ground(colours: Floats) -> Floats:
     rim = np.hstack([side.reshape(3, -1) for side in sides])[:, ::2]
     centre = _median(rim)
     offsets = rim - centre
-    spread = np.hypot(1.48 * _median(np.abs(offsets)), _LEAST_SPREAD[:, None])
+    spread = np.hypot(1.48 * _median(np.abs(offsets)), _MIN_SPREAD[:, None])
     squares = np.square(offsets / spread).sum(axis=0)
     ground = offsets[:, squares <= max(_OUTLINE**2, squares.min())]
-    covariance = ground @ ground.T / ground.shape[1] + np.diag(_LEAST_SPREAD**2)
+    covariance = ground @ ground.T / ground.shape[1] + np.diag(_MIN_SPREAD**2)
     whitened = np.linalg.inv(np.linalg.cholesky(covariance)) @ (colours.reshape(3, -1) - centre)
     return np.sqrt(np.square(whitened).sum(axis=0)).reshape(height, width)
 
@@ -73,7 +73,7 @@ def _strongest_region(distance: Floats) -> Box | None:
     nearness = np.minimum(np.linspace(0.1, 2, len(distance)), 1)[:, None]
     strength = np.bincount(regions.ravel(), (np.minimum(distance, 2 * _CORE) * nearness).ravel())
     strength[0] = 0
-    strength[cores < _LEAST_CORE * distance.size] = 0
+    strength[cores < _MIN_CORE * distance.size] = 0
     return Box(*boxes[strength.argmax(), :4].tolist()) if strength.any() else None
 
 

@@ -5,8 +5,8 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from lvq_perception.errors import LvqError
-from lvq_perception.places import cache_folder
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.places import cache_folder
 from lvq_perception.vision.manifest import Variant, parse_variant
 from lvq_perception.vision.weights import download_weights, sha256, verify_weights, weights_in
 

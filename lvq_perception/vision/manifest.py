@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 
 SIZES = range(28, 1025)
 

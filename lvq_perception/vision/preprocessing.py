@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lvq_perception.arrays import Pixels
-from lvq_perception.errors import LvqError
+from lvq_perception.util.arrays import Pixels
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.yaml_files import read_yaml
 from lvq_perception.vision.manifest import SIZES
 from lvq_perception.vision.resizing import ENLARGING, resize
-from lvq_perception.yaml_files import read_yaml
 
 _TYPES = {
     "tensor(uint8)": np.uint8,

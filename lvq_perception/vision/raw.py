@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lvq_perception import limits
-from lvq_perception.arrays import Pixels
-from lvq_perception.errors import LvqError
+from lvq_perception.util import limits
+from lvq_perception.util.arrays import Pixels
+from lvq_perception.util.errors import LvqError
 
 # ROS names a Bayer pattern by its first two rows, OpenCV by the second row's second and third cell.
 _BAYER = {

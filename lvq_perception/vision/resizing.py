@@ -4,7 +4,7 @@ from typing import cast
 
 import cv2
 
-from lvq_perception.arrays import Pixels
+from lvq_perception.util.arrays import Pixels
 
 ENLARGING = {"linear": cv2.INTER_LINEAR, "cubic": cv2.INTER_CUBIC}
 

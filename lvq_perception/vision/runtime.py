@@ -7,9 +7,9 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from lvq_perception import limits
-from lvq_perception.arrays import Floats, Pixels
-from lvq_perception.errors import LvqError
+from lvq_perception.util import limits
+from lvq_perception.util.arrays import Floats, Pixels
+from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.preprocessing import ImageInput, Preprocessing
 from lvq_perception.vision.weights import refuse_pointer
 

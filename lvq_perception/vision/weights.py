@@ -3,8 +3,8 @@
 import hashlib
 from pathlib import Path
 
-from lvq_perception.errors import LvqError
-from lvq_perception.places import cache_folder
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.places import cache_folder
 from lvq_perception.vision.manifest import Network
 
 _FILE = "model.safetensors"

@@ -8,7 +8,7 @@ from lvq_perception.competence.drift import has_drifted, suspected_loss
 from lvq_perception.competence.estimate import estimate
 from lvq_perception.competence.holdout import folds, hold_out, predict_each
 from lvq_perception.competence.novelty import novelty_threshold
-from lvq_perception.knowledge.learners import Learners
+from lvq_perception.profile.learners import Learners
 from lvq_perception.settings import Recipe
 from support.things import Things, accuracy_of
 

@@ -5,7 +5,7 @@ from sklearn.svm import SVR
 
 from lvq_perception.competence.distogram import distogram
 from lvq_perception.competence.regressors import REGRESSORS, Regressor, fit_regressor
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 
 every_kind = pytest.mark.parametrize("kind", REGRESSORS)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from lvq_perception.data.loading import load_dataset
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 from support.data import SUFFIXES, Recorder, blues, column, shade
 
 every_format = pytest.mark.parametrize("kind", SUFFIXES)

@@ -9,7 +9,7 @@ from rosbags.highlevel import AnyReader
 from lvq_perception.cli.main import main
 from lvq_perception.data.bag_writing import write_bag
 from lvq_perception.data.loading import load_dataset
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 from support.data import blues, column, image_folder
 
 NAMES = ["007/a/1.png", "007/a/2.png", "007/b/1.png", "Gießkanne/a/1.png", "Gießkanne/a/2.png"]

@@ -13,7 +13,7 @@ from lvq_perception.data.embedding import embed
 from lvq_perception.data.garden import garden, lawn
 from lvq_perception.data.loading import load_dataset
 from lvq_perception.data.parallel import map_ahead
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.backbones import load_backbone
 from lvq_perception.vision.crop import parse_crop
 from lvq_perception.vision.extractor import Extractor

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from lvq_perception.data.loading import load_dataset
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 from support.data import blues, column, image_folder, save_image, shade
 
 

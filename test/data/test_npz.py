@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lvq_perception.data.loading import load_dataset
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 from support.data import column
 
 X = np.arange(6).reshape(3, 2)

@@ -8,7 +8,7 @@ import pytest
 
 from lvq_perception.cli.main import main
 from lvq_perception.data.outdoor import CHECKSUMS, download_outdoor
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 
 FILES = {"x.data": b"0.5 0.5\n", "x.labels": b"3\n"}
 SUMS = {name: hashlib.sha256(content).hexdigest() for name, content in FILES.items()}

@@ -7,9 +7,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from lvq_perception import limits
 from lvq_perception.data.loading import load_dataset
-from lvq_perception.errors import LvqError
+from lvq_perception.util import limits
+from lvq_perception.util.errors import LvqError
 from support.data import column
 
 CLEAN = "label,approach,r,g\nGießkanne,a,0.25,1.5\n007,a,-2,0.125\n007,a,3,4e-1\n"

@@ -12,20 +12,20 @@ import lvq_perception
 
 ONE_KERNEL = """
 import numpy as np
-from lvq_perception.learning.kernels import distance
+from lvq_perception.learning.paper.kernels import distance
 assert distance(np.array([3.0, 0]), np.array([0.0, 4])) == 25
 print("loaded" if distance.stats.cache_hits else "compiled")
 """
 AFTER_WARM_UP = """
 import numpy as np
 from numba.core import event
-from lvq_perception.learning.kernels import warm_up
+from lvq_perception.learning.paper.kernels import warm_up
 warm_up()
-from lvq_perception.learning.codebook import Steps
-from lvq_perception.learning.gmlvq import fit_gmlvq
-from lvq_perception.learning.iolvq import OnlineRules
-from lvq_perception.learning.ool import OOL
-from lvq_perception.learning.selection import answer_all, learn_all
+from lvq_perception.learning.paper.codebook import Steps
+from lvq_perception.learning.paper.gmlvq import fit_gmlvq
+from lvq_perception.learning.paper.iolvq import OnlineRules
+from lvq_perception.learning.paper.ool import OOL
+from lvq_perception.learning.paper.selection import answer_all, learn_all
 frames, labels = np.random.default_rng(0).random((40, 300), np.float32), np.arange(40) % 4
 frames.flags.writeable = False
 with event.install_recorder("numba:compiler_lock") as recorder:
@@ -58,7 +58,7 @@ def run(code, folder):
 
 def test_kernels_run_where_neither_the_install_nor_home_can_be_written(install):
     # A file where a folder should be stops even root, who ignores permissions.
-    (install / "lvq_perception/learning/__pycache__").touch()
+    (install / "lvq_perception/learning/paper/__pycache__").touch()
     (install / "home").touch()
     assert run(ONE_KERNEL, install) == "compiled"
     assert not list(install.rglob("*.nbi"))
@@ -75,7 +75,7 @@ def test_the_cache_is_used_repaired_and_dropped_when_another_kernel_changes(inst
     (index,) = install.rglob("*.nbi")
     index.write_bytes(index.read_bytes()[:60])
     assert [run(ONE_KERNEL, install) for _ in range(2)] == ["compiled", "loaded"]
-    with (install / "lvq_perception/learning/drift.py").open("a") as source:
+    with (install / "lvq_perception/learning/paper/drift.py").open("a") as source:
         source.write("\n")
     assert run(ONE_KERNEL, install) == "compiled"
 

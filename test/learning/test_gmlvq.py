@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_wine
 
-from lvq_perception.errors import LvqError
-from lvq_perception.learning.gmlvq import GMLVQ, fit_gmlvq
+from lvq_perception.learning.paper.gmlvq import GMLVQ, fit_gmlvq
+from lvq_perception.util.errors import LvqError
 
 
 def slanted(count, seed):

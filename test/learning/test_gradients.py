@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from lvq_perception.learning.codebook import Codebook, Steps
-from lvq_perception.learning.kernels import run_epoch
+from lvq_perception.learning.paper.codebook import Codebook, Steps
+from lvq_perception.learning.paper.kernels import run_epoch
 
 LABELS = np.array([0, 0, 4, 4, 9])
 SMALL = 1e-7

@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
-from lvq_perception.errors import LvqError
-from lvq_perception.learning.gmlvq import GMLVQ
-from lvq_perception.learning.incremental_glvq import IncrementalGLVQ
-from lvq_perception.learning.iolvq import IOLVQ, OnlineRules
-from lvq_perception.learning.knn import KNN
-from lvq_perception.learning.ool import OOL
+from lvq_perception.learning.paper.gmlvq import GMLVQ
+from lvq_perception.learning.paper.incremental_glvq import IncrementalGLVQ
+from lvq_perception.learning.paper.iolvq import IOLVQ, OnlineRules
+from lvq_perception.learning.paper.knn import KNN
+from lvq_perception.learning.paper.ool import OOL
 from lvq_perception.learning.prediction import NO_CLASS
+from lvq_perception.util.errors import LvqError
 
 BUSY = OnlineRules(errors_per_insertion=2, frames_per_deletion=5)
 CENTRES = {0: [9, 0, 0], 1: [0, 9, 0], 7: [0, 0, 9], 40: [-9, -9, -9]}

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from lvq_perception.learning.codebook import Steps
-from lvq_perception.learning.drift import DriftRules
-from lvq_perception.learning.gmlvq import GMLVQ
-from lvq_perception.learning.incremental_glvq import IncrementalGLVQ
-from lvq_perception.learning.iolvq import IOLVQ, OnlineRules
-from lvq_perception.learning.ool import OOL
+from lvq_perception.learning.paper.codebook import Steps
+from lvq_perception.learning.paper.drift import DriftRules
+from lvq_perception.learning.paper.gmlvq import GMLVQ
+from lvq_perception.learning.paper.incremental_glvq import IncrementalGLVQ
+from lvq_perception.learning.paper.iolvq import IOLVQ, OnlineRules
+from lvq_perception.learning.paper.ool import OOL
 
 STILL = Steps(0, 0)
 OFFLINE = GMLVQ([[0], [10]], [0, 1], [[1]])

@@ -5,8 +5,8 @@ from collections import deque
 
 import numpy as np
 
-from lvq_perception import limits
 from lvq_perception.live import lessons, recent
+from lvq_perception.util import limits
 from support.live import Bench, wait
 from support.world import World
 

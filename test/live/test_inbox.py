@@ -1,7 +1,7 @@
 """The queue between the camera and the backbone."""
 
+from lvq_perception.json_codec.requests import TeachRequest
 from lvq_perception.live.inbox import Arrival, Inbox
-from lvq_perception.teach_message import TeachRequest
 
 
 def filled(lossless, items, size=0):

@@ -5,10 +5,10 @@ import threading
 import numpy as np
 import pytest
 
-from lvq_perception import limits
 from lvq_perception.data.garden import garden, lawn
+from lvq_perception.json_codec.requests import parse_command
 from lvq_perception.live import ranges
-from lvq_perception.teach_message import parse_command
+from lvq_perception.util import limits
 from support.live import Bench, wait
 from support.world import World
 
@@ -205,7 +205,7 @@ def test_labelling_one_approach_again_and_again_counts_as_one_approach(bench):
     for number in range(3):
         bench.show(RAKE[2 * number : 2 * number + 2], gap=0.1)
         assert bench.teach("rake")["frames"] == 2
-    assert bench.recognizer.memory.history.approaches() == {"rake": 1}
+    assert bench.recognizer.model.history.approaches() == {"rake": 1}
 
 
 def test_closing_finishes_the_labels_that_have_come(tmp_path):

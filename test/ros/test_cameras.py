@@ -218,7 +218,7 @@ def test_a_feature_node_feeds_the_recognizer_and_one_with_another_backbone_is_re
     feeder.stop()
     with Recognizer(robot.profile, writable=False) as reader:  # It has become a profile for images.
         assert reader.classify(flat("blue")).label == "blue"
-        assert len(reader.profile.journal.pictures(reader.memory.history.entries[0])) == 2
+        assert len(reader.profile.journal.pictures(reader.model.history.entries[0])) == 2
 
     claim = json.dumps({"backbone": "resnet18"})
     robot.publisher("features/info", String, LATCHED).publish(String(data=claim))

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lvq_perception import Recognizer, limits
+from lvq_perception import Recognizer
+from lvq_perception.util import limits
 from support.ros import Robot
 from support.world import World
 

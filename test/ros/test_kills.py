@@ -44,7 +44,7 @@ class Script:
         robot.say({"label": step[0], "id": number})
 
     def answers_after(self, count):
-        for number in range(self.uninterrupted.memory.history.last, count):
+        for number in range(self.uninterrupted.model.history.last, count):
             step = self.step(number)
             self.uninterrupted.undo() if step is None else self.uninterrupted.teach(*step)
         return self.uninterrupted.classify_vectors(PROBES)
@@ -97,7 +97,7 @@ def test_every_lesson_with_a_receipt_survives_and_the_answers_are_those_of_a_who
         confirmed += len(robot.receipts)
         tally["receipts"] += len(robot.receipts)
         with Recognizer(robot.profile, writable=False) as survivor:
-            held = survivor.memory.history.last
+            held = survivor.model.history.last
             assert held >= confirmed
             assert survivor.classify_vectors(PROBES) == script.answers_after(held)
         assert "damaged" not in robot.processes[0].output

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 import pytest
 
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 from support.data import Recorder, shade
 
 rclpy = pytest.importorskip("rclpy")

@@ -5,11 +5,11 @@ import time
 
 import pytest
 
+from lvq_perception.json_codec.requests import parse_command, parse_teach
 from lvq_perception.live.inbox import Arrival
 from lvq_perception.live.session import Session
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Streaming
-from lvq_perception.teach_message import parse_command, parse_teach
 
 
 def wait(condition, seconds=90):
@@ -85,6 +85,6 @@ class Bench:
 
     def journal(self):
         """The label and the vectors of each lesson in force, as the disk has them."""
-        entries = self.recognizer.memory.history.in_force("online")
+        entries = self.recognizer.model.history.in_force("online")
         vectors = self.recognizer.profile.journal.vectors(entry for entry, _ in entries)
         return [(label, rows.tolist()) for (_, label), rows in zip(entries, vectors, strict=True)]

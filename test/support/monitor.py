@@ -12,7 +12,7 @@ from python_qt_binding.QtCore import QEvent, Qt  # noqa: E402
 from python_qt_binding.QtGui import QKeyEvent  # noqa: E402
 
 from lvq_perception.ros.monitor_link import MonitorLink  # noqa: E402
-from lvq_perception.rqt.monitor import Monitor  # noqa: E402
+from lvq_perception.ui.rqt.monitor import Monitor  # noqa: E402
 
 
 @cache

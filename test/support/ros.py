@@ -211,8 +211,8 @@ class Robot:
 
     def set(self, node, **parameters):
         """Set one parameter; the result has `successful` and `reason`."""
-        wishes = [Parameter(k, value=v).to_parameter_msg() for k, v in parameters.items()]
-        return self.call(SetParameters, f"{node}/set_parameters", parameters=wishes).results[0]
+        overrides = [Parameter(k, value=v).to_parameter_msg() for k, v in parameters.items()]
+        return self.call(SetParameters, f"{node}/set_parameters", parameters=overrides).results[0]
 
     def transition(self, name):
         """Ask for `configure`, `activate`, `deactivate` or `cleanup`; return the new state."""

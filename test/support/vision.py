@@ -14,7 +14,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import save_file
 
-from lvq_perception.vision.seeded import vgg19_weights
+from lvq_perception.evaluation.seeded_vgg19 import vgg19_weights
 
 
 def picture(width=64, height=48, seed=0):

@@ -6,7 +6,7 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.backbones import DEFAULT_BACKBONE, backbone_identity, load_backbone
 from lvq_perception.vision.manifest import presets
 from lvq_perception.vision.resizing import resize

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.backbones import load_backbone
 from lvq_perception.vision.crop import Box, parse_crop
 from lvq_perception.vision.decoding import read_image

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.decoding import decode_compressed, encode_jpeg, read_image
 from support.vision import picture, run_python
 

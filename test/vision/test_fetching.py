@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save
 
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.backbones import load_backbone
 from lvq_perception.vision.graph_cache import cached_graph, fetch_graph
 from lvq_perception.vision.manifest import networks, parse_variant

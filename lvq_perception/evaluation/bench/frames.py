@@ -17,7 +17,7 @@ WORK = "A 640×480 frame, message to result"
 def message_to_result(load: Workload) -> list[Row]:
     """Each frame is followed by a bare call on its crop, and each approach by one of VGG19."""
     require_ros()
-    from lvq_perception.ros.bench_message import MessagePath
+    from lvq_perception.evaluation.bench.message_path import MessagePath
     from lvq_perception.vision.runtime import OnnxBackbone
 
     sizes, times, vgg19 = load.sizes, [], []

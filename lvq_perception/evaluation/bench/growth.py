@@ -8,14 +8,14 @@ from pathlib import Path
 
 import numpy as np
 
-from lvq_perception.arrays import State
 from lvq_perception.evaluation.bench.learners import TURN, Pupil
 from lvq_perception.evaluation.bench.rows import AT_MOST, FASTER, Row
 from lvq_perception.evaluation.bench.timing import in_turns
 from lvq_perception.evaluation.bench.workload import LESSON, Workload
-from lvq_perception.knowledge.learners import Learners
+from lvq_perception.profile.learners import Learners
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Recipe
+from lvq_perception.util.arrays import State
 
 FACTOR = 10
 _STARTS = 5

@@ -15,7 +15,7 @@ from lvq_perception.ros.context import require_ros
 from lvq_perception.settings import Runtime
 
 if TYPE_CHECKING:
-    from lvq_perception.ros.bench_probe import Probe
+    from lvq_perception.evaluation.bench.probe import Probe
 
 LATENCY = "Frame latency at 30 Hz while teaching, 99th percentile"
 START = "From the node's start to its first result"
@@ -54,7 +54,7 @@ def under_teaching(load: Workload) -> list[Row]:
     """Stretches with and without labels take turns. Then the camera stops."""
     require_ros()
     require("psutil")
-    from lvq_perception.ros.bench_message import RATE
+    from lvq_perception.evaluation.bench.message_path import RATE
 
     sizes, plain, taught = load.sizes, [], []
     frames = APPROACH * math.ceil(sizes.seconds * RATE / APPROACH)
@@ -118,7 +118,7 @@ def from_the_start(load: Workload) -> list[Row]:
 
 @contextmanager
 def _node(load: Workload) -> Iterator[tuple["Probe", float]]:
-    from lvq_perception.ros.bench_probe import probed_node
+    from lvq_perception.evaluation.bench.probe import probed_node
 
     with load.recognizer(load.sizes.lessons, images=True) as recognizer:
         profile = recognizer.profile.folder

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from lvq_perception.errors import LvqError
 from lvq_perception.evaluation.bench import frames, growth, learners, node
 from lvq_perception.evaluation.bench.rows import Row
 from lvq_perception.evaluation.bench.workload import Workload
+from lvq_perception.util.errors import LvqError
 
 BENCHMARKS: dict[str, tuple[str, Callable[[Workload], list[Row]]]] = {
     "frame": (frames.WORK, frames.message_to_result),

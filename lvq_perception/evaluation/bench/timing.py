@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from lvq_perception.arrays import Floats
+from lvq_perception.util.arrays import Floats
 
 _CPU_INFO = Path("/proc/cpuinfo")
 _PACKAGES = "numpy", "onnxruntime", "onnxruntime-gpu", "river", "sklvq"

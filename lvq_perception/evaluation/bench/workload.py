@@ -11,13 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from lvq_perception.arrays import Floats, Pixels
 from lvq_perception.data.garden import garden
-from lvq_perception.errors import LvqError
-from lvq_perception.progress import Progress, silent
+from lvq_perception.profile.journal import Lesson
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Runtime
-from lvq_perception.storage.journal import Lesson
+from lvq_perception.util.arrays import Floats, Pixels
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.progress import Progress, silent
 
 APPROACH = 15
 """Frames in an approach of the garden: half a second at the camera's rate."""
@@ -91,7 +91,7 @@ class Workload:
     @cached_property
     def vgg19(self) -> Callable[[], object]:
         """One bare call of VGG19 in float32, with seeded weights."""
-        from lvq_perception.vision.seeded import seeded_vgg19
+        from lvq_perception.evaluation.seeded_vgg19 import seeded_vgg19
 
         network = seeded_vgg19(device=self.runtime.device, threads=self.runtime.threads)
         return partial(network.session.run, None, network.feed(self.approaches[0][1][0]))

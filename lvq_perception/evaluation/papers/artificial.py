@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lvq_perception.arrays import Bools, Floats, Ints
+from lvq_perception.util.arrays import Bools, Floats, Ints
 
 FIELDS = 4
 """Along each side of the board."""

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from lvq_perception.arrays import Floats, Ints
-from lvq_perception.errors import LvqError
 from lvq_perception.evaluation.papers.public_data import load
-from lvq_perception.learning.codebook import Steps
-from lvq_perception.learning.gmlvq import fit_gmlvq
-from lvq_perception.progress import Progress, silent
+from lvq_perception.learning.paper.codebook import Steps
+from lvq_perception.learning.paper.gmlvq import fit_gmlvq
+from lvq_perception.util.arrays import Floats, Ints
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.progress import Progress, silent
 
 PLANS = {"iris": (10, 30), "letter": (1, 10)}
 """For each data set, the number of random splits and of epochs."""

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lvq_perception.arrays import Floats, Ints
 from lvq_perception.competence.distogram import distogram
 from lvq_perception.competence.regressors import REGRESSORS, fit_regressor
-from lvq_perception.learning.incremental_glvq import IncrementalGLVQ
-from lvq_perception.learning.knn import KNN
+from lvq_perception.learning.paper.incremental_glvq import IncrementalGLVQ
+from lvq_perception.learning.paper.knn import KNN
+from lvq_perception.util.arrays import Floats, Ints
 
 Model = IncrementalGLVQ | KNN
 CLASSIFIERS: dict[str, Callable[[int], Model]] = {"glvq": IncrementalGLVQ, "knn": KNN}
@@ -18,8 +18,8 @@ BATCH = 20
 """The paper's S_b."""
 SHUFFLES = 5
 """The paper's N_ri."""
-MOST_BATCHES = 50
-LEAST_UNSEEN = 15
+MAX_BATCHES = 50
+MIN_UNSEEN = 15
 
 
 class Task(NamedTuple):
@@ -68,7 +68,7 @@ def teach(task: Task) -> Iterator[Batch]:
     model, neighbours = task.new_model(), None
     unseen = np.arange(len(task.labels))
     certainty: Floats = np.zeros(len(unseen))
-    for _ in range(min(MOST_BATCHES, (len(unseen) - LEAST_UNSEEN) // BATCH)):
+    for _ in range(min(MAX_BATCHES, (len(unseen) - MIN_UNSEEN) // BATCH)):
         if task.selection == "active":
             unseen = unseen[np.argsort(certainty[unseen], kind="stable")]
         taught, unseen = unseen[:BATCH], unseen[BATCH:]

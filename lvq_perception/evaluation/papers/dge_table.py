@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lvq_perception.arrays import Floats
 from lvq_perception.competence.regressors import REGRESSORS
 from lvq_perception.evaluation.papers.dge_protocol import (
     CLASSIFIERS,
@@ -16,7 +15,8 @@ from lvq_perception.evaluation.papers.dge_protocol import (
     run_once,
 )
 from lvq_perception.evaluation.papers.public_data import load, principal_components
-from lvq_perception.progress import Progress, silent
+from lvq_perception.util.arrays import Floats
+from lvq_perception.util.progress import Progress, silent
 
 FULL_RUNS, QUICK_RUNS = 10, 2
 WINDOWS = (5, 10, 20, 40, 80, 160, 320, 640, 1000)

@@ -4,14 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lvq_perception.arrays import Bools, Ints
 from lvq_perception.evaluation.papers.artificial import Partitioned
 from lvq_perception.evaluation.papers.ool_tables import EXPERIMENTS, FIGURES, Parameters
-from lvq_perception.learning.codebook import Steps
-from lvq_perception.learning.gmlvq import fit_gmlvq
-from lvq_perception.learning.iolvq import OnlineRules
-from lvq_perception.learning.ool import OOL
-from lvq_perception.progress import Progress, silent
+from lvq_perception.learning.paper.codebook import Steps
+from lvq_perception.learning.paper.gmlvq import fit_gmlvq
+from lvq_perception.learning.paper.iolvq import OnlineRules
+from lvq_perception.learning.paper.ool import OOL
+from lvq_perception.util.arrays import Bools, Ints
+from lvq_perception.util.progress import Progress, silent
 
 FOLDS = 10
 FULL_RUNS, QUICK_RUNS = 10 * FOLDS, FOLDS

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lvq_perception.arrays import Floats, Ints
 from lvq_perception.data.dataset import Dataset
 from lvq_perception.data.loading import load_dataset
 from lvq_perception.data.outdoor import outdoor_folder
-from lvq_perception.errors import LvqError
-from lvq_perception.progress import Progress, silent
+from lvq_perception.util.arrays import Floats, Ints
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.progress import Progress, silent
 
 Table = tuple[Floats, np.ndarray]
 

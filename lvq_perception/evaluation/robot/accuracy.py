@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from lvq_perception.arrays import Floats, Ints
 from lvq_perception.competence.holdout import Approach
 from lvq_perception.evaluation.robot.peers import StreamingLDA
 from lvq_perception.evaluation.robot.splits import some_classes, split_approaches
-from lvq_perception.knowledge.learners import Learners
-from lvq_perception.learning.knn import KNN
+from lvq_perception.learning.paper.knn import KNN
 from lvq_perception.learning.prediction import Learner
-from lvq_perception.progress import Progress, silent
+from lvq_perception.profile.learners import Learners
+from lvq_perception.util.arrays import Floats, Ints
+from lvq_perception.util.progress import Progress, silent
 
 OURS = "ours"
 ORDERS = "random", "by class"

@@ -7,17 +7,17 @@ from typing import Any
 import cv2
 import numpy as np
 
-from lvq_perception.arrays import Pixels
 from lvq_perception.competence.calibration import Calibration, accuracy, calibrate
 from lvq_perception.competence.estimate import estimate
 from lvq_perception.competence.holdout import Approach, predict_each
 from lvq_perception.competence.policy import AUTONOMOUS, decide
 from lvq_perception.evaluation.robot.splits import some_classes, split
 from lvq_perception.evaluation.robot.teaching import true_accuracy
-from lvq_perception.knowledge.learners import Learners
 from lvq_perception.learning.prediction import Predictions
-from lvq_perception.progress import Progress, silent
+from lvq_perception.profile.learners import Learners
 from lvq_perception.settings import Streaming, Supervision
+from lvq_perception.util.arrays import Pixels
+from lvq_perception.util.progress import Progress, silent
 
 WITHIN, UNTAUGHT, COST, HEADROOM = 20, 0.3, 0.2, 0.15
 _LONGEST = 600

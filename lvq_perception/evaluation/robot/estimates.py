@@ -25,10 +25,10 @@ from lvq_perception.competence.policy import AUTONOMOUS, SHARE, decide
 from lvq_perception.competence.regressors import Regressor
 from lvq_perception.evaluation.robot.splits import some_classes, split_approaches
 from lvq_perception.evaluation.robot.teaching import TEACHINGS, batches, true_accuracy
-from lvq_perception.knowledge.learners import Learners
 from lvq_perception.learning.prediction import Predictions
-from lvq_perception.progress import Progress, silent
+from lvq_perception.profile.learners import Learners
 from lvq_perception.settings import Supervision
+from lvq_perception.util.progress import Progress, silent
 
 CHECKPOINTS = 60, 120, 240, 480
 TARGETS = np.arange(30, 96, 5) / 100

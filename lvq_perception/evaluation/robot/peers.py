@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from lvq_perception.arrays import Floats
 from lvq_perception.learning.prediction import (
     Predictions,
     relative_similarity,
     squared_distances,
     winner_and_rival,
 )
+from lvq_perception.util.arrays import Floats
 
 
 class StreamingLDA:

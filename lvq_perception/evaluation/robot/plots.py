@@ -10,7 +10,7 @@ from lvq_perception.evaluation.robot.accuracy import CURVE_POINTS, ORDERS, OURS,
 from lvq_perception.evaluation.robot.estimates import Checkpoint
 
 _DPI = 80
-_MOST_NAMES = 60
+_MAX_NAMES = 60
 
 
 def plot_curves(found: Accuracies, path: Path) -> None:
@@ -36,7 +36,7 @@ def plot_confusion(found: Accuracies, names: Sequence[str], path: Path) -> None:
     figure.colorbar(
         axes.imshow(shares, "Blues", vmin=0, vmax=1), label="share of the class's frames"
     )
-    if len(names) <= _MOST_NAMES:
+    if len(names) <= _MAX_NAMES:
         short = [name[:24] for name in names]
         axes.set_xticks(range(len(names)), short, rotation=90, fontsize=8, parse_math=False)
         axes.set_yticks(range(len(names)), short, fontsize=8, parse_math=False)

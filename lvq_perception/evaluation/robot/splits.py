@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lvq_perception.competence.holdout import Approach
-from lvq_perception.errors import LvqError
+from lvq_perception.util.errors import LvqError
 
 HELD_OUT = 0.2
 

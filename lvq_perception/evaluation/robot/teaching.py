@@ -8,9 +8,9 @@ from lvq_perception.competence.calibration import accuracy
 from lvq_perception.competence.holdout import Approach, predict_each, spread
 from lvq_perception.competence.queries import need
 from lvq_perception.evaluation.robot.splits import split_approaches
-from lvq_perception.knowledge.learners import Learners
 from lvq_perception.learning.prediction import Learner
-from lvq_perception.progress import Progress, silent
+from lvq_perception.profile.learners import Learners
+from lvq_perception.util.progress import Progress, silent
 
 TEACHINGS = "random", "active"
 BATCH = 5

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from lvq_perception.competence.holdout import Approach, spread
-from lvq_perception.competence.novelty import MOST_APPROACHES, novelty_threshold, renewal_point
+from lvq_perception.competence.novelty import MAX_APPROACHES, novelty_threshold, renewal_point
 from lvq_perception.evaluation.robot.splits import some_classes, split_approaches
-from lvq_perception.knowledge.learners import Learners
-from lvq_perception.progress import Progress, silent
+from lvq_perception.profile.learners import Learners
+from lvq_perception.util.progress import Progress, silent
 
 
 def evaluate_novelty(
@@ -29,7 +29,7 @@ def evaluate_novelty(
         is_new = np.concatenate([[each.label in untaught] * len(each.frames) for each in test])
         if is_new.all() or not is_new.any():
             continue
-        basis = [lessons[i] for i in spread(renewal_point(len(lessons)), MOST_APPROACHES)]
+        basis = [lessons[i] for i in spread(renewal_point(len(lessons)), MAX_APPROACHES)]
         novelty = learners.fit(lessons).predict(np.concatenate([t.frames for t in test])).novelty
         novel = novelty > novelty_threshold(learners.fit, basis)
         runs.append([roc_auc_score(is_new, novelty), novel[is_new].mean(), novel[~is_new].mean()])

@@ -9,17 +9,17 @@ from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
 
-from lvq_perception.cores import share_cores
-from lvq_perception.errors import LvqError
-from lvq_perception.knowledge.space import extractor_for, header_for
 from lvq_perception.live.inbox import Arrival
 from lvq_perception.live.pump import Pump
+from lvq_perception.profile.space import extractor_for, header_for
 from lvq_perception.ros.camera import CameraInput
 from lvq_perception.ros.diagnostics import stamped
-from lvq_perception.ros.inlets import Inlets
 from lvq_perception.ros.messages import DEEP, LATCHED, jpeg_message, json_message, vector_message
+from lvq_perception.ros.ordered_subscriptions import OrderedSubscriptions
 from lvq_perception.ros.parameters import Parameters
 from lvq_perception.settings import Camera, Cores, Runtime, Sight
+from lvq_perception.util.cores import share_cores
+from lvq_perception.util.errors import LvqError
 
 
 class FeatureNode(Node):
@@ -35,7 +35,7 @@ class FeatureNode(Node):
         camera = self._settings.group(Camera)
         if camera.input == "features":
             raise LvqError("feature_node makes features; set `input` to raw or compressed")
-        share_cores(self._settings.group(Cores))
+        share_cores(self._settings.group(Cores).math_threads)
         header = header_for(None, self._settings.values)
         self._extractor = extractor_for(header, self._settings.group(Runtime))
         backbone, topic = self._extractor.backbone, self.resolve_topic_name("features")
@@ -51,7 +51,7 @@ class FeatureNode(Node):
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._pump = self._running.enter_context(closing(Pump(camera.queues, self._process)))
         self._camera = self._running.enter_context(
-            closing(CameraInput(self, Inlets(self), camera, self._pump.put))
+            closing(CameraInput(self, OrderedSubscriptions(self), camera, self._pump.put))
         )
         self.create_timer(1.0, self._report, clock=Clock(clock_type=ClockType.STEADY_TIME))
 

@@ -13,21 +13,21 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
 
-from lvq_perception.arrays import Floats, Pixels
-from lvq_perception.cores import share_cores
-from lvq_perception.errors import LvqError
+from lvq_perception.json_codec.requests import MessageError, parse_command, parse_teach
 from lvq_perception.live.inbox import Message
 from lvq_perception.live.session import Session
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.ros.camera import CameraInput
 from lvq_perception.ros.diagnostics import status
 from lvq_perception.ros.feature_link import FeatureLink
-from lvq_perception.ros.inlets import Inlets
 from lvq_perception.ros.messages import DEEP, vector_of
+from lvq_perception.ros.ordered_subscriptions import OrderedSubscriptions
 from lvq_perception.ros.outputs import Outputs
 from lvq_perception.ros.parameters import Parameters
 from lvq_perception.settings import Camera, Cores, Recipe, Runtime, Startup, Streaming
-from lvq_perception.teach_message import MessageError, parse_command, parse_teach
+from lvq_perception.util.arrays import Floats, Pixels
+from lvq_perception.util.cores import share_cores
+from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.decoding import decode_compressed
 
 GROUPS = Startup, Recipe, Runtime, Cores, Camera, Streaming
@@ -42,7 +42,7 @@ class RecognizerNode(LifecycleNode):
         self._recognizer: Recognizer | None = None
         self._session: Session | None = None
         self._camera: CameraInput | None = None
-        self._failure, self._inlets = "", Inlets(self)
+        self._failure, self._inlets = "", OrderedSubscriptions(self)
         self._camera_ready = threading.Event()
         self._settings = Parameters(self, *GROUPS, running=lambda: self._recognizer is not None)
 
@@ -93,10 +93,10 @@ class RecognizerNode(LifecycleNode):
 
     def _configure(self) -> None:
         stack, values = self._configured, self._settings.values
-        share_cores(self._settings.group(Cores))
+        share_cores(self._settings.group(Cores).math_threads)
         takes_images = self._settings.group(Camera).input != "features"
-        wishes = Recipe.chosen(values) | Runtime.chosen(values)
-        recognizer = Recognizer(self._profile_folder(), images=takes_images, **wishes)
+        overrides = Recipe.chosen(values) | Runtime.chosen(values)
+        recognizer = Recognizer(self._profile_folder(), images=takes_images, **overrides)
         self._recognizer = stack.enter_context(recognizer)
         stack.callback(setattr, self, "_recognizer", None)
         recognizer.warm_up()

@@ -9,11 +9,11 @@ from std_msgs.msg import Bool, String
 
 from lvq_perception.competence.estimate import Estimate
 from lvq_perception.competence.policy import AUTONOMOUS, DELEGATE, decide
-from lvq_perception.errors import LvqError
 from lvq_perception.ros.diagnostics import estimate_of
 from lvq_perception.ros.messages import json_message
 from lvq_perception.ros.parameters import Parameters
 from lvq_perception.settings import Supervision
+from lvq_perception.util.errors import LvqError
 
 PERIOD, VALID_FOR = 1.0, 2.5
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, TensorProto, helper, numpy_helper
 
-from lvq_perception.arrays import Floats
+from lvq_perception.util.arrays import Floats
 from lvq_perception.vision.graphs.quantising import quantise
 from lvq_perception.vision.manifest import Variant
 

@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 from onnx import ModelProto
 
-from lvq_perception.arrays import Pixels
+from lvq_perception.util.arrays import Pixels
 
 _IMAGES, _DISCS = 12, 400
 _HEADROOM = 1.25

@@ -1,11 +1,12 @@
 """DINOv2 (Oquab et al., 2023), in the layout of Hugging Face's transformers."""
 
 import math
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
 
-from lvq_perception.arrays import Floats
+from lvq_perception.util.arrays import Floats
 from lvq_perception.vision.graphs.builder import Builder, Weights
 
 _LAYERS, _HEAD_WIDTH = 12, 64
@@ -13,14 +14,26 @@ _LAYERS, _HEAD_WIDTH = 12, 64
 
 def dinov2(graph: Builder, weights: Weights) -> str:
     """The class token after the last normalisation."""
+    *_, last = layers(graph, weights)
+    return final_norm(graph, weights, last)
+
+
+def layers(graph: Builder, weights: Weights) -> Iterator[str]:
+    """Adds one layer at a time, and yields its tokens: (1, 1 + patches, width), class token first.
+
+    The twelfth and last layer works out the class token alone.
+    """
     x = _tokens(graph, weights)
     for number in range(_LAYERS):
-        layer = f"encoder.layer.{number}"
-        # Of the last layer only the class token is read, so the others need not be worked out.
-        last = number == _LAYERS - 1
+        layer, last = f"encoder.layer.{number}", number == _LAYERS - 1
         mixed = _attention(graph, weights, layer, _norm(graph, weights, f"{layer}.norm1", x), last)
         x = graph.op("Add", _class_token(graph, x) if last else x, mixed)
         x = graph.op("Add", x, _mlp(graph, weights, layer, x))
+        yield x
+
+
+def final_norm(graph: Builder, weights: Weights, x: str) -> str:
+    """The normalisation that follows the last layer."""
     return _norm(graph, weights, "layernorm", x)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from lvq_perception.arrays import Floats
+from lvq_perception.util.arrays import Floats
 
 # CPUs without VNNI add two products of a byte and a weight in 16 bits: 2 × 255 × 64 just fits.
 _LARGEST = 64

@@ -1,0 +1,1 @@
+"""The one place where typed values become the JSON of the topics, and back."""

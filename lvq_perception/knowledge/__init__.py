@@ -1,1 +1,0 @@
-"""From a profile on disk to a learner in memory, and back."""

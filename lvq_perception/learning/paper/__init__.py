@@ -1,0 +1,1 @@
+"""The published learners, and their numba kernels."""

@@ -1,0 +1,197 @@
+"""The profile's folder: its format version, its one writer, and its files."""
+
+import fcntl
+import json
+import os
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from lvq_perception.profile.files import StorageError, pack, sync_folder, unpack, write_atomically
+from lvq_perception.profile.journal import Journal
+from lvq_perception.settings import Recipe
+from lvq_perception.util.arrays import State
+from lvq_perception.util.errors import LvqError
+
+FORMAT_VERSION = 1
+_HEADER, _JOURNAL, _STAGE = "profile.json", "journal.sqlite3", ".unfinished"
+
+
+@dataclass(frozen=True)
+class Header:
+    """What `profile.json` records: the recipe, and the space that the vectors live in."""
+
+    recipe: Recipe
+    backbone_identity: str = ""
+    """Empty if the vectors came ready-made from an unknown source."""
+    dimension: int = 0
+    """Zero until the first frames are learnt."""
+    square_roots: bool = False
+
+
+class Profile:
+    """An open profile. Any number may read one folder, but only one may write to it."""
+
+    def __init__(self, folder: Path, *, writable: bool, check: bool = True) -> None:
+        self.require_exists(folder)
+        self.folder = folder
+        self.journal = Journal(folder / _JOURNAL)
+        self._lock = _lock(folder) if writable else None
+        try:
+            self.header = read_header(folder)
+            if check:
+                self.journal.check()
+        except BaseException:
+            self.close()
+            raise
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        """Whether the folder holds a profile, sound or not."""
+        finished = not (folder / _STAGE).exists() and (folder / _JOURNAL).exists()
+        return finished or (folder / _HEADER).exists()
+
+    @classmethod
+    @contextmanager
+    def create(cls, folder: Path, header: Header) -> Iterator["Profile"]:
+        """A new profile to fill. It appears in the folder whole, or not at all."""
+        cls.require_room(folder)
+        made_folder = not folder.exists()
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise StorageError(
+                f"cannot make {folder} ({error.strerror}); name a writable folder as the profile"
+            ) from None
+        lock, stage = _lock(folder), folder / _STAGE
+        try:
+            cls.require_room(folder)
+            if stage.exists():  # An earlier attempt was cut short.
+                for name in (_JOURNAL, "offline.npz"):
+                    (folder / name).unlink(missing_ok=True)
+                shutil.rmtree(stage)
+            stage.mkdir()
+            Journal.create(stage / _JOURNAL)
+            _write_header(stage / _HEADER, header)
+            staged = cls(stage, writable=True)
+            try:
+                yield staged
+            finally:
+                staged.close()
+            for file in sorted(stage.iterdir(), key=lambda file: file.name == _HEADER):
+                file.replace(folder / file.name)
+                sync_folder(folder)
+            sync_folder(folder.absolute().parent)
+        finally:
+            shutil.rmtree(stage, ignore_errors=True)
+            os.close(lock)
+            if made_folder and not any(folder.iterdir()):
+                folder.rmdir()
+
+    @classmethod
+    def require_exists(cls, folder: Path) -> None:
+        """Fail unless the folder holds a profile."""
+        if not cls.exists(folder):
+            raise LvqError(f"there is no profile at {folder}; make one with `lvq train` or `teach`")
+
+    @classmethod
+    def require_room(cls, folder: Path) -> None:
+        """Fail unless a new profile can go here without touching anything."""
+        if cls.exists(folder):
+            raise LvqError(f"{folder} already holds a profile; name a new folder")
+        if folder.exists() and not (folder / _STAGE).exists():
+            in_use = not folder.is_dir() or any(
+                not file.name.startswith(".") and file.name != "lost+found"
+                for file in folder.iterdir()
+            )
+            if in_use:
+                raise LvqError(f"{folder} is in use and is no profile; name a new or empty folder")
+
+    @property
+    def writable(self) -> bool:
+        """Whether this is the one writer."""
+        return self._lock is not None
+
+    def require_writable(self) -> None:
+        """Fail unless this is the one writer."""
+        if not self.writable:
+            raise LvqError(f"the profile {self.folder} is closed or open for reading only")
+
+    def set_header(self, header: Header) -> None:
+        """Record a new header."""
+        self.require_writable()
+        _write_header(self.folder / _HEADER, header)
+        self.header = header
+
+    def save(self, name: str, state: State) -> None:
+        """Store arrays as `<name>.npz`."""
+        self.require_writable()
+        write_atomically(self.folder / f"{name}.npz", pack(state))
+
+    def load(self, name: str) -> State | None:
+        """The arrays of `<name>.npz`, or None if there is no such file."""
+        path = self.folder / f"{name}.npz"
+        try:
+            return unpack(path.read_bytes())
+        except FileNotFoundError:
+            return None
+        except Exception as error:  # zipfile and NumPy have a dozen ways to fail on garbage.
+            raise StorageError(f"{path} is damaged ({str(error)[:80]!a})") from None
+
+    def close(self) -> None:
+        """Let the next writer in."""
+        if self._lock is not None:
+            os.close(self._lock)
+            self._lock = None
+
+
+def _lock(folder: Path) -> int:
+    """Lock the folder itself: that works on a read-only disk, and ends with the process."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        raise LvqError(
+            f"the profile {folder} is locked by another writer; stop that one, "
+            "or teach and correct through the running node"
+        ) from None
+    return descriptor
+
+
+def _write_header(path: Path, header: Header) -> None:
+    record = {"format_version": FORMAT_VERSION, **asdict(header)}
+    text = json.dumps(record | {"checksum": _checksum(record)}, indent=2)
+    write_atomically(path, text.encode() + b"\n")
+
+
+def _checksum(record: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(record, sort_keys=True).encode())
+
+
+def read_header(folder: Path) -> Header:
+    """The header of the profile in a folder. A newer format is refused."""
+    path = folder / _HEADER
+    try:
+        record = json.loads(path.read_bytes())
+        if (version := record["format_version"]) > FORMAT_VERSION:
+            raise LvqError(
+                f"{folder} has format version {version}, which is newer than this "
+                f"program's {FORMAT_VERSION}; upgrade lvq_perception"
+            )
+        if record.pop("checksum") != _checksum(record):
+            raise ValueError("it was altered")
+        return Header(
+            Recipe.pick(record["recipe"]),
+            str(record["backbone_identity"]),
+            int(record["dimension"]),
+            bool(record["square_roots"]),
+        )
+    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise StorageError(
+            f"{path} is damaged ({str(error)[:80]!a}); restore it from a copy"
+        ) from None

@@ -1,0 +1,188 @@
+"""The learner that a journal adds up to, kept in step with it."""
+
+import logging
+import math
+import threading
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lvq_perception.learning.prediction import Predictions, no_predictions
+from lvq_perception.profile.files import StorageError
+from lvq_perception.profile.folder import Profile
+from lvq_perception.profile.history import OFFLINE, ONLINE, Entry, History
+from lvq_perception.profile.journal_dataset import JournalDataset
+from lvq_perception.profile.learners import System
+from lvq_perception.profile.space import checked_vectors, transformed
+from lvq_perception.util.arrays import Floats, State
+from lvq_perception.util.progress import Progress, silent
+
+log = logging.getLogger(__name__)
+SNAPSHOT_EVERY = 50
+"""Lessons between snapshots: the most that a start after a power cut has to replay."""
+
+
+class ModelState:
+    """A function of the entries in force, and of nothing else. The snapshot only saves time.
+
+    Any thread may call `predict` while one other thread changes it.
+    """
+
+    def __init__(self, profile: Profile, progress: Progress = silent) -> None:
+        self.profile = profile
+        self._lock = threading.Lock()
+        self._saved = 0
+        self.system: System | None = None
+        self._threshold, self._basis = -math.inf, 0
+        snapshot = self._load_snapshot()  # Before the journal, which a writer may be adding to.
+        self.history = History(profile.journal.entries())
+        if snapshot is None or not self._resume(snapshot):
+            self.relearn(self.history, progress=progress)
+
+    @property
+    def dataset(self) -> JournalDataset:
+        """The journal as it stands."""
+        return JournalDataset(self.profile, self.history)
+
+    @property
+    def prototype_count(self) -> int:
+        """Of the offline and the online model together."""
+        with self._lock:
+            return 0 if self.system is None else self.system.prototype_count
+
+    def predict(self, vectors: ArrayLike) -> tuple[Predictions, list[str | None], float]:
+        """The answers for a backbone's vectors, their labels, and the novelty threshold."""
+        with self._lock:
+            header = self.profile.header
+            if self.system is None:
+                count = len(checked_vectors(vectors))
+                return no_predictions(count), [None] * count, self._threshold
+            frames = transformed(header, checked_vectors(vectors, header.dimension))
+            answers = self.system.predict(frames)
+            labels: list[str | None] = [self.history.classes[i].label for i in answers.labels]
+            return answers, labels, self._threshold
+
+    def lacking(self) -> str:
+        """What must be taught before there can be an estimate. Empty if nothing."""
+        with self._lock:
+            return self.dataset.lacking()
+
+    def add(self, entries: Sequence[Entry], vectors: Sequence[Floats], progress: Progress) -> None:
+        """Take in entries with frames that the journal already holds."""
+        pairs = list(zip(entries, vectors, strict=True))
+        for entry, raw in progress(pairs, "Learning"):
+            with self._lock:
+                self.history.add(entry)
+                if entry.kind == ONLINE:
+                    self.system = self.system or self.dataset.learners.system(None)
+                    frames = transformed(self.profile.header, raw)
+                    self.system.learn(frames, self.history.class_of[entry.number])
+        self._renew_threshold()
+        if self.history.last - self._saved >= SNAPSHOT_EVERY:
+            self.save()
+
+    def relearn(
+        self,
+        history: History,
+        commit: Callable[[], None] = lambda: None,
+        progress: Progress = silent,
+    ) -> None:
+        """Become what another history adds up to, unless working that out or `commit` fails.
+
+        Meanwhile frames are answered as before.
+        """
+        dataset = JournalDataset(self.profile, history)
+        system = self._untaught(dataset)
+        self._replay(system, dataset, after=0, progress=progress)
+        threshold = dataset.novelty_threshold()
+        commit()
+        with self._lock:
+            self.history, self.system = history, system
+            self._threshold, self._basis = threshold, dataset.novelty_basis()
+        self.save()
+
+    def save(self) -> None:
+        """Write the snapshot if this is the writer. A failure costs time, but no lesson."""
+        if not self.profile.writable or self._saved == self.history.last:
+            return
+        with self._lock:
+            state = {} if self.system is None else self.system.state()
+        place = np.array([self.history.last, self._basis])
+        marks = {"place": place, "threshold": np.array(self._threshold)}
+        try:
+            self.profile.save("snapshot", state | marks | {"seal": _seal(self.history.entries)})
+            self._saved = self.history.last
+        except StorageError as error:
+            log.warning("%s", error)
+
+    def _load_snapshot(self) -> State | None:
+        try:
+            return self.profile.load("snapshot")
+        except StorageError as error:
+            log.warning("%s; rebuilding it from the journal", error)
+            return None
+
+    def _resume(self, snapshot: State) -> bool:
+        """Go on from the snapshot. False if it is of no use."""
+        entries = self.history.entries
+        try:
+            last, basis = snapshot["place"].tolist()
+            if last > len(entries):
+                raise StorageError(
+                    f"the journal of {self.profile.folder} has lost entries: it ends at "
+                    f"{len(entries)} of {last}; restore it, or delete snapshot.npz to accept that"
+                )
+            corrected = any(not entry.frames for entry in entries[last:])
+            if corrected or not np.array_equal(snapshot["seal"], _seal(entries[:last])):
+                return False
+            self.system = self._untaught(self.dataset)
+            if self.system is not None and min(self.history.class_of) <= last:
+                self.system.restore(snapshot)
+            self._threshold, self._basis = float(snapshot["threshold"]), basis
+        except (KeyError, ValueError, TypeError, IndexError) as error:
+            log.warning("the snapshot is damaged (%r); rebuilding it from the journal", error)
+            return False
+        self._saved = last
+        self._replay(self.system, self.dataset, after=last, progress=silent)
+        self._renew_threshold()
+        return True
+
+    def _renew_threshold(self) -> None:
+        if (basis := self.dataset.novelty_basis()) != self._basis:
+            self._threshold, self._basis = self.dataset.novelty_threshold(), basis
+
+    def _untaught(self, dataset: JournalDataset) -> System | None:
+        """The offline model alone, with its classes numbered as they are now."""
+        if not dataset.history.class_of:
+            return None
+        factory = [entry for entry in dataset.history.entries if entry.kind == OFFLINE]
+        if not factory:
+            return dataset.learners.system(None)
+        now = {then: dataset.history.class_of[n] for n, then in History(factory).class_of.items()}
+        path = self.profile.folder / "offline.npz"
+        try:
+            if (offline := self.profile.load("offline")) is not None:
+                labels = np.array([now[label] for label in offline["labels"].tolist()])
+                return dataset.learners.system(offline | {"labels": labels})
+            cause = f"{path} is missing"
+        except StorageError as error:
+            cause = str(error)
+        except KeyError as error:
+            cause = f"{path} is damaged (it lacks {error})"
+        raise StorageError(f"{cause}; make a sound copy with `lvq profile rebuild`")
+
+    @staticmethod
+    def _replay(
+        system: System | None, dataset: JournalDataset, after: int, progress: Progress
+    ) -> None:
+        lessons = [e for e in dataset.learnt if e.kind == ONLINE and e.number > after]
+        if system is not None:
+            pairs = zip(lessons, dataset.frames(lessons), strict=True)
+            for entry, frames in progress(pairs, "Replaying the journal", len(lessons)):
+                system.learn(frames, dataset.history.class_of[entry.number])
+
+
+def _seal(entries: Sequence[Entry]) -> Floats:
+    """Ties a snapshot to its journal, by the times of its first and its last entry."""
+    return np.array([entries[0].time, entries[-1].time] if entries else [])

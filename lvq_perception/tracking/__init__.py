@@ -1,0 +1,1 @@
+"""From detections to tracks: one object, from entering the view to leaving it."""

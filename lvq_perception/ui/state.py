@@ -1,0 +1,201 @@
+"""What the monitor knows of a robot, and how old that is. It needs neither Qt nor ROS."""
+
+import json
+import math
+import time
+import uuid
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from lvq_perception.competence.estimate import OK, Estimate
+from lvq_perception.ui.readings import (
+    ClassRow,
+    Glimpse,
+    Query,
+    Verdict,
+    read_classes,
+    read_glimpse,
+    read_query,
+    read_verdict,
+)
+from lvq_perception.util.errors import LvqError
+from lvq_perception.util.labels import clean_label
+
+STALE_AFTER = 3.0
+"""Seconds of silence after which a topic's last message is no longer the present."""
+RECEIPT_WAIT = 10.0
+OPEN_QUERIES = 8
+HISTORY = 3600
+"""Reports that are kept. One comes each second."""
+
+
+class Point(NamedTuple):
+    """One report's numbers. `trusted` is whether its state was `ok`."""
+
+    time: float
+    accuracy: float
+    low: float
+    high: float
+    trusted: bool
+
+
+class Notice(NamedTuple):
+    """The last word on a label or an undo. Its tone is `good`, `bad` or `quiet`."""
+
+    text: str
+    tone: str = "quiet"
+
+
+@dataclass(frozen=True)
+class _Request:
+    done: str
+    sent: float
+    approach: int | None = None
+
+
+class RobotState:
+    """Messages go in through `take`. Labels go out through `send(topic, fields)`."""
+
+    def __init__(
+        self,
+        send: Callable[[str, dict[str, Any]], None],
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._send, self.clock = send, clock
+        self._heard: dict[str, float] = {}
+        self._requests: dict[str, _Request] = {}
+        self._notice = Notice("")
+        self._queries: dict[int, Query] = {}
+        self.estimate: Estimate | None = None
+        self.values: dict[str, str] = {}
+        self.complaints: list[str] = []
+        self.history: deque[Point] = deque(maxlen=HISTORY)
+        self.distogram: list[float] = []
+        self.verdict: Verdict | None = None
+        self.glimpse: Glimpse | None = None
+        self.picture = b""
+        self.classes: list[ClassRow] = []
+
+    def take(self, kind: str, content: Any) -> None:
+        """One item from the link. What cannot be read is reported, and counts as silence."""
+        try:
+            self._read(kind, content)
+            self._heard[kind] = self.clock()
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+            self.warn(f"a {kind} message cannot be read ({error!r})")
+
+    def age(self, kind: str) -> float:
+        """Seconds since the last message of this kind; infinite if none has come."""
+        return self.clock() - self._heard.get(kind, -math.inf)
+
+    def is_stale(self, kind: str) -> bool:
+        """Whether that is too long ago. A decision says itself how long it holds."""
+        own = self.verdict if kind == "decision" else None
+        return not self.age(kind) <= (own.valid_for if own else STALE_AFTER)
+
+    def number(self, key: str) -> float:
+        """A value of the last report, or NaN if it has none."""
+        try:
+            return float(self.values[key])
+        except (KeyError, ValueError):
+            return math.nan
+
+    @property
+    def queries(self) -> list[Query]:
+        """The open ones, oldest first."""
+        return [] if self.is_stale("report") else list(self._queries.values())
+
+    @property
+    def notice(self) -> Notice:
+        """What became of the last label or undo."""
+        last = next(reversed(self._requests.values()), None)
+        if last and self._notice.tone == "quiet" and self.clock() - last.sent > RECEIPT_WAIT:
+            return Notice("No receipt has come; see whether the class table has changed", "bad")
+        return self._notice
+
+    def teach(self, label: str, approach: int | None = None) -> bool:
+        """Label a query's approach, or else the one in view. Returns whether it was sent."""
+        try:
+            fields: dict[str, Any] = {"label": clean_label(label)}
+        except LvqError as error:
+            self.warn(str(error))
+            return False
+        if approach is not None:
+            fields["approach"] = approach
+        elif self.glimpse is not None:
+            approach = self.glimpse.approach
+        return self._request("teach", fields, _Request("Taught", self.clock(), approach))
+
+    def undo(self) -> None:
+        """Take back the last lesson."""
+        self._request("command", {"command": "undo"}, _Request("Undid", self.clock()))
+
+    def skip(self, approach: int) -> None:
+        """Close a query without an answer."""
+        self._queries.pop(approach, None)
+
+    def warn(self, cause: str) -> None:
+        """Show an error."""
+        self._notice = Notice(cause[:1].upper() + cause[1:], "bad")
+
+    def _request(self, topic: str, fields: dict[str, Any], request: _Request) -> bool:
+        id = uuid.uuid4().hex
+        try:
+            self._send(topic, fields | {"id": id})
+        except LvqError as error:
+            self.warn(str(error))
+            return False
+        self._requests[id], self._notice = request, Notice("Waiting for the receipt…")
+        return True
+
+    def _read(self, kind: str, content: Any) -> None:
+        match kind:
+            case "report":
+                self._read_report(*content)
+            case "distogram":
+                self.distogram = [share if 0 <= share <= 1 else 0.0 for share in content]
+            case "picture":
+                self.picture = content
+            case "result":
+                self.glimpse = read_glimpse(content)
+            case "classes":
+                self.classes = read_classes(content)
+            case "decision":
+                self.verdict = read_verdict(content)
+            case "query":
+                query = read_query(content)
+                queries = self._queries | {query.approach: query}
+                self._queries = dict(list(queries.items())[-OPEN_QUERIES:])
+            case "receipt":
+                self._read_receipt(dict(json.loads(content)))
+            case "fault":
+                self.warn(content)
+
+    def _read_report(self, estimate: Estimate, values: dict[str, str], complaints: Any) -> None:
+        frames, before = (int(each.get("frames_received", 0)) for each in (values, self.values))
+        if frames < before or STALE_AFTER < self.age("report") < math.inf:
+            self._queries.clear()  # After a restart, their numbers would name other approaches.
+        self.estimate, self.values, self.complaints = estimate, values, complaints
+        accuracy, low, high = estimate.accuracy, estimate.low, estimate.high
+        if accuracy is not None and low is not None and high is not None:
+            self.history.append(Point(self.clock(), accuracy, low, high, estimate.state == OK))
+
+    def _read_receipt(self, receipt: dict[str, Any]) -> None:
+        request = self._requests.pop(receipt.get("id", ""), None)
+        if "error" in receipt:
+            self.warn(
+                f"{'Refused' if request else 'Refused to another sender'}: {receipt['error']}"
+            )
+            return
+        frames = int(receipt["frames"])
+        lesson = f"“{receipt['label']}” ({frames} frame{'' if frames == 1 else 's'})"
+        done = request.done if request else "Stored for another sender:"
+        self._notice = Notice(
+            f"{'Already stored:' if receipt.get('repeated') else done} {lesson}", "good"
+        )
+        if request and request.approach is not None:
+            self.skip(request.approach)
+        if isinstance(taught := receipt.get("approach"), int):  # By whoever sent the label.
+            self.skip(taught)

@@ -1,0 +1,112 @@
+"""The monitor's model, on a clock that the test turns."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lvq_perception.competence.estimate import Estimate
+from lvq_perception.ui.state import OPEN_QUERIES, RobotState
+
+
+class Desk:
+    def __init__(self):
+        self.now, self.sent = 0.0, []
+        self.state = RobotState(lambda *message: self.sent.append(message), lambda: self.now)
+        self.report()
+
+    def report(self, frames=10):
+        estimate = Estimate("ok", "", 0.9, 0.8, 0.95)
+        self.state.take("report", (estimate, {"frames_received": str(frames)}, []))
+
+    def hear(self, kind, **fields):
+        self.state.take(kind, json.dumps(fields))
+
+    def ask(self, approach):
+        self.hear("query", approach=approach, label="a", certainty=0, novel=False, thumbnail=None)
+
+    def open(self):
+        return [query.approach for query in self.state.queries]
+
+
+@pytest.fixture
+def desk():
+    return Desk()
+
+
+def test_a_decision_holds_as_long_as_it_says(desk):
+    desk.hear("decision", decision="autonomous", reason="", target_accuracy=0.8, valid_for=2.5)
+    desk.now = 2.4
+    assert not desk.state.is_stale("decision")
+    desk.now = 2.6
+    assert desk.state.is_stale("decision")
+
+
+def test_a_query_stays_open_until_its_answer_is_stored(desk):
+    desk.ask(7)
+    desk.state.teach(" rake ", 7)
+    topic, fields = desk.sent[0]
+    assert (topic, fields) == ("teach", {"label": "rake", "approach": 7, "id": fields["id"]})
+    desk.hear("receipt", id=fields["id"], error="the disk is full")
+    assert desk.state.notice == ("Refused: the disk is full", "bad")
+    assert desk.open() == [7]
+    desk.state.teach("rake", 7)
+    desk.hear("receipt", id=desk.sent[1][1]["id"], label="rake", frames=1)
+    assert desk.state.notice == ("Taught “rake” (1 frame)", "good")
+    assert desk.open() == []
+
+
+def test_a_label_for_the_object_in_view_names_no_approach_but_closes_its_query(desk):
+    desk.ask(7)
+    desk.hear("result", approach=7, label=None)
+    desk.state.teach("rake")
+    assert set(desk.sent[0][1]) == {"label", "id"}
+    desk.hear("receipt", id=desk.sent[0][1]["id"], label="rake", frames=3)
+    assert desk.open() == []
+
+
+def test_another_sender_s_label_closes_the_query_too(desk):
+    desk.ask(7)
+    desk.ask(8)
+    desk.hear("receipt", id=None, label="rake", frames=3, approach=7)
+    assert desk.open() == [8]
+
+
+def test_only_the_newest_queries_are_kept(desk):
+    for approach in range(100):
+        desk.ask(approach)
+    assert desk.open() == list(range(100 - OPEN_QUERIES, 100))
+
+
+@pytest.mark.parametrize(("silence", "frames", "left"), [(1, 11, [7]), (1, 0, []), (9, 11, [])])
+def test_queries_do_not_outlive_the_run_that_numbered_them(desk, silence, frames, left):
+    desk.ask(7)
+    desk.now += silence
+    desk.report(frames)
+    assert desk.open() == left
+
+
+def test_an_empty_label_is_not_sent(desk):
+    assert not desk.state.teach("  ")
+    assert not desk.sent
+    assert desk.state.notice == ("The label is empty; give the object a name", "bad")
+
+
+def test_a_missing_receipt_is_reported_and_a_late_one_still_counts(desk):
+    desk.state.undo()
+    desk.now = 11
+    assert desk.state.notice.text.startswith("No receipt has come")
+    desk.hear("receipt", id=desk.sent[0][1]["id"], label="rake", frames=4)
+    assert desk.state.notice == ("Undid “rake” (4 frames)", "good")
+
+
+@given(
+    st.sampled_from(["result", "classes", "decision", "query", "receipt"]),
+    st.text() | st.sampled_from(["{}", "[]", "null", '{"classes": [1]}', '{"approach": 1e999}']),
+)
+def test_an_unreadable_message_is_reported_and_counts_as_silence(kind, text):
+    state = Desk().state
+    state.take(kind, text)
+    assert f"{kind} message cannot be read" in state.notice.text
+    assert state.is_stale(kind)
