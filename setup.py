@@ -14,13 +14,13 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[f"{NAME}*"]),
-    package_data={NAME: ["py.typed"], f"{NAME}.vision": ["*.yaml"]},
+    package_data={NAME: ["py.typed"], f"{NAME}.vision": ["*.yaml", "*.npz"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (SHARE, glob("*.xml")),
         (f"{SHARE}/launch", glob("launch/*.xml")),
         (f"{SHARE}/config", glob("config/*")),
-        (f"{SHARE}/models", glob("models/*.yaml")),
+        (f"{SHARE}/models", glob("models/*")),
     ],
     install_requires=[
         "huggingface_hub>=0.25",

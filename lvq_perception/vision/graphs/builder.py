@@ -15,6 +15,7 @@ Weights = Callable[[str], Floats]
 """Gives the tensor with a published name."""
 
 _OPSET, _IR_VERSION = 17, 8
+_FUSED = "com.microsoft"
 
 
 class Builder:
@@ -44,6 +45,17 @@ class Builder:
         outputs = [f"{kind}{next(self._numbers)}" for _ in range(count)]
         self._model.graph.node.append(helper.make_node(kind, names, outputs, **attributes))
         return outputs
+
+    def fused(self, kind: str, *inputs: Any, **attributes: Any) -> str:
+        """Add one of ONNX Runtime's own operators."""
+        if all(opset.domain != _FUSED for opset in self._model.opset_import):
+            self._model.opset_import.append(helper.make_opsetid(_FUSED, 1))
+        return self.op(kind, *inputs, domain=_FUSED, **attributes)
+
+    def input(self, name: str, kind: int, shape: Sequence[int | str]) -> str:
+        """Declare an input of a `TensorProto` type. An axis given by a name has any length."""
+        self._model.graph.input.append(helper.make_tensor_value_info(name, kind, shape))
+        return name
 
     def image(self) -> str:
         """The input, normalised as the network expects, of shape (1, 3, size, size)."""
@@ -98,6 +110,13 @@ class Builder:
         graph = self._model.graph
         graph.node.append(helper.make_node("Flatten", [vector], ["vector"]))
         graph.output.append(helper.make_tensor_value_info("vector", TensorProto.FLOAT, [1, None]))
+        return self._model
+
+    def finish_with(self, **outputs: str) -> ModelProto:
+        """The model with these values as its named outputs."""
+        for name, value in outputs.items():
+            self._model.graph.node.append(helper.make_node("Identity", [value], [name]))
+            self._model.graph.output.append(helper.make_empty_tensor_value_info(name))
         return self._model
 
     def probe(self) -> ModelProto:
