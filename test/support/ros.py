@@ -34,8 +34,8 @@ from sensor_msgs.msg import Image  # noqa: E402
 from std_msgs.msg import Header, String  # noqa: E402
 
 from lvq_perception.ros.messages import DEEP, image_message, vector_message  # noqa: E402
+from support.waiting import PATIENCE, wait  # noqa: E402
 
-PATIENCE = 90
 _numbers = itertools.count()
 
 
@@ -154,14 +154,7 @@ class Robot:
 
     def wait(self, condition, seconds=PATIENCE):
         """The condition's first true value."""
-        deadline = time.monotonic() + seconds
-        while not (value := condition()):
-            if time.monotonic() > deadline:
-                logs = "\n".join(process.output[-3000:] for process in self.processes)
-                last = self.reports[-1:], self.decisions[-1:], self.receipts[-1:]
-                pytest.fail(f"waited in vain; last heard: {last}\n{logs}")
-            time.sleep(0.002)
-        return value
+        return wait(condition, seconds, self._last_heard)
 
     def next(self, heard, condition=lambda message: True):
         """The first message from now on that meets the condition."""
@@ -219,6 +212,11 @@ class Robot:
         self.call(GetState, "recognizer/get_state")
         self.call(ChangeState, "recognizer/change_state", transition=Transition(label=name))
         return self.call(GetState, "recognizer/get_state").current_state.label
+
+    def _last_heard(self):
+        last = self.reports[-1:], self.decisions[-1:], self.receipts[-1:]
+        logs = "\n".join(process.output[-3000:] for process in self.processes)
+        return f"after {last}\n{logs}"
 
     def _offer(self, topic, kind=String, qos=DEEP):
         if is_new := topic not in self._publishers:
