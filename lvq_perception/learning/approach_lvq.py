@@ -12,6 +12,7 @@ from lvq_perception.learning.prediction import Predictions, no_predictions, rela
 from lvq_perception.learning.prototypes import Prototypes
 from lvq_perception.learning.scatter import Scatter
 from lvq_perception.util.arrays import Floats, State
+from lvq_perception.util.errors import LvqError
 
 MAX_WEIGHT = 50
 """An approach counts as at most so many frames, however long the robot stared."""
@@ -76,6 +77,12 @@ class ApproachLVQ:
     def learn(self, frames: Floats, label: int) -> None:
         """Learn the (n, d) frames of one approach."""
         frames, label = np.asarray(frames, dtype=np.float64), int(label)
+        if frames.shape[1:] != (self._scatter.dimension,) or not len(frames):
+            raise LvqError(
+                f"expected frames of shape (n, {self._scatter.dimension}), not {frames.shape}"
+            )
+        if not np.isfinite(frames).all():
+            raise LvqError("a frame holds NaN or infinity; check its source")
         weight = min(len(frames), MAX_WEIGHT)
         mean, deviations = frames[0], frames[:0]
         if len(frames) > 1:
@@ -99,6 +106,11 @@ class ApproachLVQ:
         """Let the metric take in all lessons so far. It is worked out when it is next needed."""
         self._settled = _Statistics(self._scatter, dict(self._means), self._weight)
         self._distances = None
+
+    def prepare(self) -> None:
+        """Work out now what the next answer would wait for. It changes no answer."""
+        if self._all:
+            self._prepared(sorted(self._all))
 
     def predict(self, frames: Floats) -> Predictions:
         """Answer for (n, d) frames."""

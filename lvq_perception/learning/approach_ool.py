@@ -41,6 +41,12 @@ class ApproachOOL:
         """Learn the (n, d) frames of one approach."""
         self._online.learn(frames, label)
 
+    def prepare(self) -> None:
+        """Work out now what the next answer would wait for. It changes no answer."""
+        self._online.prepare()
+        if self._apart is not None:
+            self._apart.prepare()
+
     def predict(self, frames: Floats) -> Predictions:
         """Answer for (n, d) frames."""
         online = self._online.predict(frames)

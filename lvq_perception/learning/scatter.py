@@ -30,14 +30,19 @@ class Scatter:
         return cls(np.zeros((rows, dimension)))
 
     @property
+    def dimension(self) -> int:
+        """Of the deviations."""
+        return int(self.folded.shape[1])
+
+    @property
     def recent(self) -> Floats:
         """The pending deviations as one (n, d) array."""
-        return np.array(self.pending).reshape(-1, self.folded.shape[1])
+        return np.array(self.pending).reshape(-1, self.dimension)
 
     @property
     def is_exact(self) -> bool:
         """Whether `folded` is the matrix itself."""
-        return bool(self.folded.shape[1] <= EXACT_UP_TO)
+        return self.dimension <= EXACT_UP_TO
 
     def plus(self, deviations: Floats) -> "Scatter":
         """The scatter with (n, d) more deviations."""

@@ -1,14 +1,13 @@
-"""Files that are either whole or absent, whenever the power goes."""
+"""Write a profile's files, and pack arrays into them."""
 
 import io
-import os
 import zipfile
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from lvq_perception.util.arrays import State
+from lvq_perception.util.atomic import write_whole
 from lvq_perception.util.errors import LvqError
 
 
@@ -18,29 +17,12 @@ class StorageError(LvqError):
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Replace the file in one step, and return once the disk has it."""
-    partial = path.with_name(f"{path.name}.partial")
     try:
-        with partial.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-        sync_folder(path.parent)
+        write_whole(path, data)
     except OSError as error:
-        with suppress(OSError):
-            partial.unlink()
         raise StorageError(
             f"cannot write {path} ({error.strerror}); make room, or make the folder writable"
         ) from None
-
-
-def sync_folder(folder: Path) -> None:
-    """Make the names in a folder durable."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def pack(state: State) -> bytes:

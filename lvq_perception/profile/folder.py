@@ -11,10 +11,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from lvq_perception.profile.files import StorageError, pack, sync_folder, unpack, write_atomically
+from lvq_perception.profile.files import StorageError, pack, unpack, write_atomically
 from lvq_perception.profile.journal import Journal
 from lvq_perception.settings import Recipe
 from lvq_perception.util.arrays import State
+from lvq_perception.util.atomic import sync_folder
 from lvq_perception.util.errors import LvqError
 
 FORMAT_VERSION = 1

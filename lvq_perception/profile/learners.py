@@ -26,6 +26,9 @@ class System(Learner, Protocol):
     def prototype_count(self) -> int:
         """Of both models."""
 
+    def prepare(self) -> None:
+        """Work out now what the next answer would wait for, such as the metric after a lesson."""
+
     def state(self) -> State:
         """What was learnt online."""
 

@@ -1,8 +1,6 @@
 """Backbones by name. A backbone turns one crop into one vector."""
 
 import hashlib
-import mmap
-import re
 from pathlib import Path
 from typing import Protocol
 
@@ -101,11 +99,12 @@ def backbone_identity(name: str) -> str:
     if not is_file(name):
         return name
 
+    from lvq_perception.vision.model_files import weight_files
     from lvq_perception.vision.preprocessing import Preprocessing, read_preprocessing
 
     path = Path(name)
     try:
-        parts = [sha256(file) for file in (path, *_external_data(path))]
+        parts = [sha256(file) for file in (path, *weight_files(path))]
     except OSError as error:
         raise LvqError(
             f"cannot read the model {error.filename} ({error.strerror}); check the path"
@@ -119,13 +118,3 @@ def backbone_identity(name: str) -> str:
 def is_file(name: str) -> bool:
     """Whether the name is the path of a user's model."""
     return name.lower().endswith(".onnx")
-
-
-def _external_data(model: Path) -> list[Path]:
-    """The files beside a model that hold its weights, found by their protobuf `location` keys."""
-    if model.stat().st_size == 0:
-        return []
-    with model.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        entries = re.findall(rb"(?s)\n\x08location\x12([\x01-\x7f])(?=(.{1,127}))", content)
-    names = {text[: length[0]].decode(errors="replace") for length, text in entries}
-    return [file for name in sorted(names) if (file := model.parent / name).is_file()]

@@ -1,10 +1,9 @@
 """The built graphs on disk. With its graph there, a backbone needs neither the hub nor `onnx`."""
 
-import os
-import uuid
 from contextlib import suppress
 from pathlib import Path
 
+from lvq_perception.util.atomic import write_whole
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.places import cache_folder
 from lvq_perception.vision.manifest import Variant, parse_variant
@@ -67,22 +66,13 @@ def _build(variant: Variant, source: Path, graph: Path) -> None:
             f"{source} does not hold the weights of {variant.network.repository} ({error}); "
             "download it again"
         ) from error
-    _write_whole(graph, model.SerializeToString())
+    _store(graph, model.SerializeToString())
 
 
-def _write_whole(path: Path, content: bytes) -> None:
-    """Neither a power cut nor a second process can leave half a file under this name."""
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+def _store(path: Path, content: bytes) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with draft.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_whole(path, content, shared=True)
     except OSError as error:
         raise LvqError(
             f"cannot write {path} ({error.strerror}); set LVQ_CACHE to a writable folder with room"

@@ -80,6 +80,19 @@ def _value(key: str, text: Any) -> Any:
     raise ValueError(f"there is no key {key!r}")
 
 
+def input_shapes(shape: list[Any]) -> list[list[Any]]:
+    """The shapes that an input may mean, likeliest first, if it leaves its channels open.
+
+    >>> input_shapes(["n", "c", "h", "w"])
+    [['n', 3, 'h', 'w'], ['n', 'c', 'h', 3]]
+    """
+    if len(shape) != 4 or 3 in (shape[1], shape[3]):
+        return [shape]
+    axes = (3, 1) if "chan" in str(shape[3]).lower() else (1, 3)
+    shapes = [[*shape[:i], 3, *shape[i + 1 :]] for i in axes if not isinstance(shape[i], int)]
+    return shapes or [shape]
+
+
 class ImageInput:
     """Turns pixels into the tensor that one input of a model takes."""
 

@@ -1,5 +1,6 @@
 """Backbones that run in ONNX Runtime."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,13 @@ from numpy.typing import NDArray
 from lvq_perception.util import limits
 from lvq_perception.util.arrays import Floats, Pixels
 from lvq_perception.util.errors import LvqError
-from lvq_perception.vision.preprocessing import ImageInput, Preprocessing
+from lvq_perception.vision.preprocessing import ImageInput, Preprocessing, input_shapes
 from lvq_perception.vision.weights import refuse_pointer
 
 _FATAL_ONLY = 4
+# ONNX Runtime tells these causes apart in its messages only.
+_INCOMPLETE = r"INVALID_PROTOBUF|does not have a graph|No graph was found|Missing opset"
+_TOO_NEW = r"Unsupported model IR version|support for domain \S+ is till opset"
 
 
 class OnnxBackbone:
@@ -39,8 +43,7 @@ class OnnxBackbone:
             if len(inputs) != 1:
                 raise ValueError(f"it has {len(inputs)} inputs")
             self._input = inputs[0].name
-            self._tensor = ImageInput(inputs[0].shape, inputs[0].type, preprocessing)
-            self.dimension = len(self._run(np.full((64, 64, 3), 128, np.uint8)))
+            self.dimension = self._try_layouts(inputs[0].shape, inputs[0].type, preprocessing)
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             raise LvqError(
                 f"{path} cannot serve as a backbone ({_one_line(error)}); export it with one "
@@ -65,6 +68,17 @@ class OnnxBackbone:
                 f"{self.name} failed on a frame ({_one_line(error)}); "
                 "check the model and the device's memory"
             ) from error
+
+    def _try_layouts(self, shape: list[Any], kind: str, preprocessing: Preprocessing) -> int:
+        """Settle on the first layout that the model runs with, and give its vector's length."""
+        errors = []
+        for candidate in input_shapes(shape):
+            self._tensor = ImageInput(candidate, kind, preprocessing)
+            try:
+                return len(self._run(np.full((64, 64, 3), 128, np.uint8)))
+            except Exception as error:  # As above.
+                errors.append(error)
+        raise errors[0]
 
     def _run(self, pixels: Pixels) -> Floats:
         output = self.session.run([self._output], self.feed(pixels))[0]
@@ -99,11 +113,22 @@ def _open_session(path: Path, provider: str, threads: int) -> onnxruntime.Infere
     try:
         session = onnxruntime.InferenceSession(str(path), options, providers, enable_fallback=False)
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
-        if provider != "CPUExecutionProvider" and "protobuf" not in str(error).lower():
-            raise LvqError(f"{provider} cannot run {path} ({_one_line(error)}); {cure}") from error
+        text = _one_line(error)
+        if re.search(_INCOMPLETE, str(error)):
+            raise LvqError(
+                f"{path} is cut off or is not an ONNX model ({text}); "
+                "delete it, then fetch, copy or export it again"
+            ) from error
+        if re.search(_TOO_NEW, str(error)):
+            raise LvqError(
+                f"{path} is too new for ONNX Runtime {onnxruntime.__version__} ({text}); "
+                "upgrade onnxruntime, or export the model with a lower IR version and opset"
+            ) from error
+        if provider != "CPUExecutionProvider":
+            raise LvqError(f"{provider} cannot run {path} ({text}); {cure}") from error
         raise LvqError(
-            f"{path} is cut off or is not a model that ONNX Runtime can load "
-            f"({_one_line(error)}); delete it, then fetch, copy or export it again"
+            f"ONNX Runtime cannot load {path} ({text}); check that its files are complete, "
+            "and that it uses standard operators only"
         ) from error
     # A provider whose libraries are missing is dropped with no more than a log line.
     if session.get_providers()[0] != provider:

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lvq_perception import ApproachLVQ, ApproachOOL
-from lvq_perception.learning import class_distances, metric
+from lvq_perception.learning import approach_lvq, class_distances, metric
 from lvq_perception.learning.prototypes import Prototypes
 from lvq_perception.learning.scatter import RANK, Scatter
+from lvq_perception.util.errors import LvqError
 from support.things import Things, accuracy_of
 
 
@@ -141,6 +142,36 @@ def test_features_of_any_scale_give_the_same_answers():
     for scale in (1e-6, 1e6):
         scaled = ApproachLVQ.fit(((a.frames * scale, a.label) for a in lessons), 12)
         np.testing.assert_allclose(scaled.predict(frames * scale).certainty, plain.certainty, 1e-5)
+
+
+@pytest.mark.parametrize(
+    "frames", [[[np.nan] * 12], [[0.0] * 12, [np.inf] * 12], [[0.0] * 11], np.zeros((0, 12))]
+)
+def test_bad_frames_are_refused_and_leave_no_trace(frames):
+    model = fitted(Things().approaches(2))
+    before = model.state()
+    with pytest.raises(LvqError, match=r"NaN|shape"):
+        model.learn(frames, 0)
+    np.testing.assert_equal(model.state(), before)
+
+
+@pytest.mark.parametrize("correction", [True, False])
+def test_a_prepared_learner_answers_without_working_out_a_metric(monkeypatch, correction):
+    world, worked_out = Things(), []
+
+    def counted(*statistics):
+        worked_out.append(1)
+        return metric.relevance_factor(*statistics)
+
+    monkeypatch.setattr(approach_lvq, "relevance_factor", counted)
+    system = ApproachOOL(fitted(world.approaches(3, range(3))), 12, drift_correction=correction)
+    for label in range(3, 6):
+        system.learn(world.frames(label), label)
+    assert not worked_out
+    system.prepare()
+    paid = len(worked_out)
+    system.predict(world.frames(5))
+    assert len(worked_out) == paid == (1 if correction else 2)
 
 
 odd_values = st.sampled_from([0.0, 0.0, 1.0, -1.0, 1e-9, 1e9, 0.3])

@@ -1,9 +1,11 @@
 """A user's `.onnx` file."""
 
+import hashlib
 import shutil
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from onnx import TensorProto
 
@@ -143,3 +145,53 @@ def test_a_damaged_file_is_named_with_the_cure(model, damage, cure, capfd):
 def test_a_model_that_is_no_backbone_is_refused(tmp_path, shape, operator, cause):
     with pytest.raises(LvqError, match=cause):
         load_backbone(save_model(tmp_path / "m.onnx", shape, [(operator, "x", "y", {})]))
+
+
+def with_weights_beside(folder):
+    constants = {"w": np.full((3, 8, 8), 2, np.float32)}
+    options = {"save_as_external_data": True, "location": "m.onnx.data", "size_threshold": 0}
+    nodes = [("Mul", "xw", "y", {})]
+    return save_model(folder / "m.onnx", [1, 3, 8, 8], nodes, constants=constants, **options)
+
+
+def test_identity_is_the_digest_that_stored_profiles_hold(tmp_path):
+    path = with_weights_beside(tmp_path)
+    files = [tmp_path / "m.onnx", tmp_path / "m.onnx.data"]
+    digests = " ".join(hashlib.sha256(file.read_bytes()).hexdigest() for file in files)
+    assert backbone_identity(path) == "onnx-" + hashlib.sha256(digests.encode()).hexdigest()[:24]
+
+
+def test_a_missing_weights_file_is_named_and_the_model_is_not_blamed(tmp_path):
+    path = with_weights_beside(tmp_path)
+    (tmp_path / "m.onnx.data").unlink()
+    with pytest.raises(LvqError, match=r"m\.onnx\.data, which is missing") as caught:
+        load_backbone(path)
+    assert "delete" not in str(caught.value)
+
+
+@pytest.mark.parametrize(("ir_version", "opset"), [(99, 17), (8, 999)])
+def test_a_model_that_is_too_new_is_called_so(model, ir_version, opset):
+    newer = onnx.load(model)
+    newer.ir_version, newer.opset_import[0].version = ir_version, opset
+    onnx.save(newer, model)
+    with pytest.raises(LvqError, match=r"too new.*upgrade onnxruntime") as caught:
+        load_backbone(str(model))
+    assert "delete" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("shape", "order"),
+    [
+        (["batch_size", "num_channels", "height", "width"], [0, 1, 2, 3]),
+        (["batch_size", "height", "width", "num_channels"], [0, 3, 1, 2]),
+        (["a", "b", "c", "d"], [0, 3, 1, 2]),
+        ([None] * 4, [0, 1, 2, 3]),
+    ],
+)
+def test_a_model_whose_axes_are_all_symbolic_gets_its_channels_where_it_wants_them(
+    tmp_path, shape, order
+):
+    nodes = [("Transpose", "x", "t", {"perm": order}), ("Conv", "tw", "y", {})]
+    constants = {"w": np.eye(3, dtype=np.float32).reshape(3, 3, 1, 1)}
+    backbone = load_backbone(save_model(tmp_path / "m.onnx", shape, nodes, constants=constants))
+    np.testing.assert_allclose(backbone(CROP), IMAGENET, rtol=1e-3)

@@ -64,6 +64,9 @@ class OOL:
         """Learn frames in order, each with its own label."""
         self.online.feed(learn_all, frames, labels, self._with_views(), self._drift)
 
+    def prepare(self) -> None:
+        """Nothing to do: each lesson leaves this learner ready to answer."""
+
     def predict(self, frames: Floats) -> Predictions:
         """Answer for frames of shape (n, d)."""
         frames = checked_frames(frames, self.online.dimension)
