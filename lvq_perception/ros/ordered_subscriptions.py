@@ -6,38 +6,47 @@ wait before it, and meet the previous object.
 
 import heapq
 import logging
-import math
 from collections.abc import Callable
 from typing import Any
 
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from rclpy.subscription import Subscription
 
 log = logging.getLogger(__name__)
 Take = Callable[[Any], None]
-_SENT = "source_timestamp"
 _MAX_ROUNDS = 2000
 """So that a flood cannot keep the executor from its timers and services."""
 
 
+class _DrainInstead(ReentrantCallbackGroup):
+    """Where the executor is about to take a message, calls `drain` and declines.
+
+    Humble's executor drops the time of sending from a message that it takes itself.
+    """
+
+    def __init__(self, drain: Callable[[], None]) -> None:
+        super().__init__()
+        self._drain = drain
+
+    def beginning_execution(self, entity: Any) -> Any:
+        self._drain()
+        return False
+
+
 class OrderedSubscriptions:
-    """The first message to be taken brings along all that wait on any of the topics."""
+    """A message on any of the topics brings along all that wait. For a single-threaded executor."""
 
     def __init__(self, node: Node) -> None:
-        self._node = node
+        self._node, self._group = node, _DrainInstead(self._drain)
         self._takers: dict[Subscription, Take] = {}
 
     def subscribe(self, kind: Any, topic: str, take: Take, qos: QoSProfile | int) -> Subscription:
         """As the node's `create_subscription`."""
-        # Humble tells a callback no time. There, a frame counts as first and a text as last.
-        guess = {_SENT: math.inf if kind.__name__ == "String" else -1}
-        callback: Any = (
-            (lambda message, info: self._drain(take, message, info))
-            if hasattr(Subscription, "CallbackType")
-            else (lambda message: self._drain(take, message, guess))
+        subscription = self._node.create_subscription(
+            kind, topic, lambda message: None, qos, callback_group=self._group
         )
-        subscription = self._node.create_subscription(kind, topic, callback, qos)
         self._takers[subscription] = take
         return subscription
 
@@ -46,21 +55,27 @@ class OrderedSubscriptions:
         del self._takers[subscription]
         self._node.destroy_subscription(subscription)
 
-    def _drain(self, take: Take, message: Any, info: Any) -> None:
-        topics = {take: [(take, message, info)]}
+    def _drain(self) -> None:
+        topics: dict[Subscription, list[tuple[int, Take, Any]]] = {}
         for _ in range(_MAX_ROUNDS):
-            more = [(t, *found) for s, t in self._takers.items() if (found := _next_of(s))]
+            more = [(each, found) for each in self._takers if (found := _next_of(each))]
             if not more:
                 break
-            for each in more:
-                topics.setdefault(each[0], []).append(each)
+            for subscription, (message, info) in more:
+                waiting = topics.setdefault(subscription, [])
+                waiting.append((info["source_timestamp"], self._takers[subscription], message))
         # Not by arrival, which is late for whatever had to be sent again. If the senders' clocks
         # differ, each topic still keeps its own order.
-        for take, message, _ in heapq.merge(*topics.values(), key=lambda m: m[2][_SENT]):
-            take(message)
+        for _, take, message in heapq.merge(*topics.values(), key=lambda each: each[0]):
+            try:
+                take(message)
+            except (RuntimeError, ValueError) as error:
+                # The node outlives these, but its executor would never wait on the topic again.
+                log.error("a message was passed over: %s", error)
 
 
 def _next_of(subscription: Subscription) -> tuple[Any, Any] | None:
+    # rclpy has no public call that takes a waiting message, so this does as its executors do.
     try:
         with subscription.handle:
             return subscription.handle.take_message(subscription.msg_type, False)
