@@ -10,6 +10,8 @@ import pytest
 
 import lvq_perception
 
+pytestmark = pytest.mark.slow
+
 ONE_KERNEL = """
 import numpy as np
 from lvq_perception.learning.paper.kernels import distance
@@ -19,7 +21,7 @@ print("loaded" if distance.stats.cache_hits else "compiled")
 AFTER_WARM_UP = """
 import numpy as np
 from numba.core import event
-from lvq_perception.learning.paper.kernels import warm_up
+from lvq_perception.learning.paper.warm_up import warm_up
 warm_up()
 from lvq_perception.learning.paper.codebook import Steps
 from lvq_perception.learning.paper.gmlvq import fit_gmlvq

@@ -14,6 +14,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 # numba notices a change only in a kernel's own file, not in the files of the kernels that it calls.
 _SOURCES = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
 _EDITION = zlib.crc32(b"".join(text for text in _SOURCES if b"@kernel" in text))
+# `_nrt`, `FunctionCache` and `_cache` are private to numba, and nothing public serves: `cache=True`
+# raises on a damaged file or a full disk, and no other option turns reference counting off.
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
