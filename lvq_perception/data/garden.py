@@ -66,7 +66,7 @@ def lawn(seed: int = 0, size: tuple[int, int] = (320, 240)) -> Pixels:
 
 
 @lru_cache(maxsize=1)
-def _grass() -> Pixels:
+def grass() -> Pixels:
     """A square of blades that tiles without a seam."""
     rng = np.random.default_rng(0)
     side, margin, blades = SCENE, 24, 36_000
@@ -84,7 +84,7 @@ def _grass() -> Pixels:
 
 
 def _patch(rng: np.random.Generator) -> Pixels:
-    return np.roll(_grass(), tuple(rng.integers(SCENE, size=2)), axis=(0, 1))
+    return np.roll(grass(), tuple(rng.integers(SCENE, size=2)), axis=(0, 1))
 
 
 def _in_daylight(scene: Pixels, rng: np.random.Generator) -> Pixels:
@@ -101,7 +101,7 @@ def _scene(seed: int, kind: int, approach: int) -> Pixels:
     rng = np.random.default_rng([seed, kind, approach, 0])
     scene = _patch(rng)
     sun = np.array([rng.uniform(-1, 1), rng.uniform(0.4, 1)])  # The way that shadows fall.
-    colours, cover = _sprite(list(KINDS.values())[kind], sun, rng)
+    colours, cover = sprite(list(KINDS.values())[kind], sun, rng)
     dx, dy = (sun * rng.uniform(6, 14)).astype(int)
     shadow = cv2.GaussianBlur(np.roll(cover, (dy, dx), axis=(0, 1)), (0, 0), 4)
     ground = (1 - rng.uniform(0.3, 0.55) * shadow) * (1 - cover)
@@ -110,7 +110,7 @@ def _scene(seed: int, kind: int, approach: int) -> Pixels:
     return _in_daylight(scene, rng)
 
 
-def _sprite(kind: Kind, sun: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def sprite(kind: Kind, sun: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """One specimen in one pose: its colours, already weighed by its cover, and that cover."""
     turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(-kind.tilt, kind.tilt), UNIT)[:, :2]
     pose = turn * rng.uniform(0.8, 1.05, 2) * (rng.choice([-1, 1]), 1)
