@@ -7,6 +7,7 @@ import time
 
 import numpy as np
 
+from lvq_perception import Recognizer
 from support.ros import Robot
 from support.surface import shape
 
@@ -20,6 +21,8 @@ NODES = "recognizer", "supervisor", "feature_extractor"
 GIVEN = {"recognizer": {"autostart": False}, "feature_extractor": {"backbone": "rg"}}
 """The parameters that the run sets at the start, which hides their defaults."""
 OF_RCLPY = "start_type_description_service", "/rosout", "/parameter_events"
+COLOURS = (30, 30, 220), (200, 120, 30), (30, 220, 30), (220, 30, 220)
+APPROACHES = [np.full((3, 48, 64, 3), colour, np.uint8) for colour in COLOURS]
 
 
 def parameters(robot, node):
@@ -90,8 +93,7 @@ def connect_camera(robot):
 
 def teach_and_correct(robot):
     """Use each kind of message once. Returns the receipts by kind."""
-    colours = (30, 30, 220), (200, 120, 30), (30, 220, 30), (220, 30, 220)
-    red, blue, green, pink = (np.full((3, 48, 64, 3), each, np.uint8) for each in colours)
+    red, blue, green, pink = APPROACHES
     robot.show(red)
     receipts = {"plain label": robot.teach("ball")}
     first, *_, last = robot.show(blue)
@@ -107,6 +109,15 @@ def teach_and_correct(robot):
     command = [sys.executable, "-m", "lvq_perception", "label", "ball", "--json", "--timeout", "60"]
     printed = subprocess.check_output([*command, "--namespace", robot.namespace])
     return receipts | {"lvq label": json.loads(printed)}
+
+
+def paper_profile(folder):
+    """A profile in mode `paper` with both models, whose report has one more key."""
+    with Recognizer(folder / "scratch", backbone="rg") as scratch:
+        *known, new = (scratch.lesson(str(n), frames) for n, frames in enumerate(APPROACHES))
+    with Recognizer.train(folder / "paper", known, backbone="rg", mode="paper") as recognizer:
+        recognizer.teach_all([new])
+    return folder / "paper"
 
 
 def describe(folder):
@@ -136,16 +147,13 @@ def describe(folder):
         }
 
         feature.stop()
-        for input, topic, mode in ("raw", "image", "paper"), ("compressed", "image/compressed", ""):
+        profile = paper_profile(folder)
+        for input, topic in ("raw", "image"), ("compressed", "image/compressed"):
             robot.transition("deactivate")
             robot.transition("cleanup")
-            activate(robot, input=input, mode=mode, backbone="rg", profile="temporary")
+            activate(robot, input=input, profile=str(profile))
             heard = robot.wait(lambda t=topic: topics(robot, "recognizer")["subscribes"].get(t))
             found["topics"]["recognizer"]["subscribes"][topic] = heard
-            if mode == "paper":  # Its report has one more key, once it has learnt.
-                connect_camera(robot)
-                robot.teach("night")
-                robot.next(robot.reports, lambda report: report["lessons"] == "1")
         found["diagnostics"] = {
             "/diagnostics": statuses(robot, diagnostics),
             "recognizer/competence": statuses(robot, competence),
