@@ -56,7 +56,7 @@ setup(
             "import-linter>=2.18",
             "mypy",
             "pytest",
-            "pytest-xdist",
+            "pytest-xdist>=3.8",
             "ruff",
             "setuptools>=70.1",
             "types-PyYAML",

@@ -9,10 +9,42 @@ settings.register_profile("quick", derandomize=True, deadline=None, database=Non
 settings.load_profile("quick")
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-os.environ["ROS_DOMAIN_ID"] = str(1 + os.getpid() % 100)
+# Each run has a ROS domain of its own, and the workers of a parallel run count on from it.
+WORKER = os.environ.get("PYTEST_XDIST_WORKER")
+DOMAIN = os.getppid() + int(WORKER.removeprefix("gw")) if WORKER else os.getpid()
+os.environ["ROS_DOMAIN_ID"] = str(1 + DOMAIN % 100)
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # A run in the background ignores Ctrl-C, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+LONG = "test/ros/", "test/cli/test_demo.py", "test/cli/test_evaluate.py", "test/evaluation/"
+"""Tests that take minutes between them. They go first, so that the workers finish together."""
+SLOW = (
+    *LONG,
+    "test/ui/test_monitor",
+    "test/ui/test_plugin.py",
+    "test/vision/test_fetching.py",
+    "test/vision/test_models_command.py",
+)
+SLOW_FIXTURES = {"data_folder", "default"}
+"""The public data sets, and the default backbone with its downloaded weights."""
+
+
+def is_slow(item):
+    """Whether it is listed above, has the ROS robot in its module, or starts a process."""
+    return (
+        item.nodeid.startswith(SLOW)
+        or SLOW_FIXTURES.intersection(item.fixturenames)
+        or hasattr(item.module, "Robot")
+        or "subprocess" in item.function.__code__.co_names
+    )
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` selects.
+def pytest_collection_modifyitems(items):
+    for item in filter(is_slow, items):
+        item.add_marker(pytest.mark.slow)
+    items.sort(key=lambda item: not item.nodeid.startswith(LONG))
 
 
 @pytest.fixture(scope="session")

@@ -152,6 +152,7 @@ def test_folding_makes_lessons_offline_knowledge_and_leaves_the_old_profile(lvq,
     assert not Path("other").exists()
 
 
+@pytest.mark.slow
 def test_rebuild_moves_to_another_backbone_without_teaching_again(lvq, photos):
     lvq("teach", "photos", "--profile", "old", "--backbone", "rg", "--crop", "foreground")
     lvq("profile", "rebuild", "new", "--backbone", "fast", "--profile", "old")

@@ -34,7 +34,7 @@ def test_on_outdoor_ours_leads_and_drift_correction_earns_its_place(lvq, data_fo
     report = lvq.json("evaluate", data_folder / "outdoor", "--seeds", 4, "--plots", "plots")
     for order in "random", "by class":
         scores = {r["method"]: r["all"] for r in report["accuracy"] if r["order"] == order}
-        assert len(scores) == 6
+        assert {"mode: paper", "1-NN", "nearest class mean", "streaming LDA"} < scores.keys()
         assert scores["ours"] == max(scores.values()) > 0.77
         assert scores["ours"] > scores["no drift correction"] + 0.05
     assert report["novelty"][0]["auroc"] > 0.74

@@ -8,6 +8,7 @@ from lvq_perception.competence.drift import has_drifted, suspected_loss
 from lvq_perception.competence.estimate import estimate
 from lvq_perception.competence.holdout import folds, hold_out, predict_each
 from lvq_perception.competence.novelty import novelty_threshold
+from lvq_perception.learning.prediction import Predictions
 from lvq_perception.profile.learners import Learners
 from lvq_perception.settings import Recipe
 from support.things import Things, accuracy_of
@@ -26,6 +27,7 @@ def robot():
     return world, fit(lessons), calibrate(fit, lessons)[0]
 
 
+@pytest.mark.slow
 def test_interval_holds_the_truth_in_easy_and_hard_worlds():
     held, errors = [], []
     for seed, look in enumerate(np.linspace(0.4, 1.6, 20)):
@@ -48,6 +50,7 @@ def test_random_labels_get_an_estimate_near_chance():
     assert found.low < 0.25 < found.high < 0.5
 
 
+@pytest.mark.slow
 def test_labelling_only_what_looks_new_does_not_flatter():
     errors = []
     for seed in range(8):
@@ -119,6 +122,7 @@ def test_sharing_bounds_the_errors_that_the_robot_keeps(robot):
         assert (wrong & (certainty >= share.certainty)).mean() <= share.robot_errors + 0.01
 
 
+@pytest.mark.slow
 def test_trend_is_larger_early_than_late():
     world = Things(classes=10, look=0.9)
     early, late = (calibrate(fit, world.approaches(each))[0].gain for each in (3, 60))
@@ -141,7 +145,11 @@ def test_logistic_fit_agrees_with_scikit_learn():
     signs = rng.normal(size=(4000, 2)) * [1, 5] + 3
     truth = rng.random(4000) < 1 / (1 + np.exp(-signs @ [1, -0.3]))
     peer = LogisticRegression(C=1e6, tol=1e-8).fit(signs, truth)
-    ours = chance._logistic(signs, truth, np.ones(4000))
+    answers = [
+        Predictions(np.zeros(1, int), certainty, np.exp(log_novelty), np.zeros(1, bool))
+        for certainty, log_novelty in signs[:, :, None]
+    ]
+    ours = chance.ChanceModel.fit(answers, list(truth[:, None])).alone
     np.testing.assert_allclose(ours, [*peer.coef_[0], *peer.intercept_], atol=0.01)
 
 

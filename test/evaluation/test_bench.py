@@ -1,6 +1,7 @@
 """The benchmark runs and reports soundly. No time is asserted."""
 
 import json
+import math
 import sys
 
 import pytest
@@ -39,25 +40,26 @@ def test_a_row_is_judged_by_its_rule(rule, target, ratio, met):
 
 
 @pytest.mark.parametrize(
-    ("name", "needs", "count"),
+    ("name", "needs", "subjects"),
     [
-        ("frame", "rclpy", 3),
-        ("river", "river", 2),
-        ("wide", "onnxruntime", 1),
-        ("disk", "sqlite3", 1),
-        ("classes", "numpy", 2),
-        ("prototypes", "numpy", 2),
-        ("journal", "sqlite3", 3),
-        ("stream", "rclpy", 5),
-        ("start", "rclpy", 3),
+        ("frame", "rclpy", ["bare ONNX Runtime call", "VGG19 in float32", "Frames a second"]),
+        ("river", "river", ["KNNClassifier", "exact search"]),
+        ("wide", "onnxruntime", ["one VGG19 call"]),
+        ("disk", "sqlite3", ["disk"]),
+        ("classes", "numpy", ["classes: time", "classes: memory"]),
+        ("prototypes", "numpy", ["prototypes: time", "prototypes: memory"]),
+        ("journal", "sqlite3", ["journal: start-up", "journal: memory", "replaying the journal"]),
+        ("stream", "rclpy", ["99th percentile", "median", "Results a second", "memory", "Idle"]),
+        ("start", "rclpy", ["first result", "first frame", "first label"]),
     ],
 )
-def test_each_benchmark_gives_its_figures(load, name, needs, count):
+def test_each_benchmark_gives_its_figures(load, name, needs, subjects):
     pytest.importorskip(needs)
-    rows = run_benchmark(name, load)
-    assert [row.method for row in rows if row.ours is None] == []
-    assert len(rows) == count
-    assert all(row.ratio > 0 for row in rows if row.beside)
+    for row, subject in zip(run_benchmark(name, load), subjects, strict=True):
+        assert subject in f"{row.work} beside {row.beside}"
+        assert row.ours is not None, row.method
+        assert 0 <= row.ours < math.inf and row.unit
+        assert not row.beside or 0 < row.ratio < math.inf
 
 
 def test_a_missing_peer_is_reported_as_not_run(monkeypatch, capsys):

@@ -118,6 +118,7 @@ def test_answers_stay_in_range_on_odd_frames(make, lessons):
 
 @pytest.mark.parametrize("name", SAVED)
 @given(lessons=lessons)
+@pytest.mark.slow
 def test_saving_and_restoring_after_each_lesson_changes_nothing(name, lessons):
     steady, restarted = LEARNERS[name](), LEARNERS[name]()
     for frame, label in lessons:

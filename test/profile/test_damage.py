@@ -102,6 +102,7 @@ def test_a_lost_offline_model_is_rebuilt_from_the_journal(sound, profile, tmp_pa
 
 
 @pytest.mark.parametrize("name", ["journal.sqlite3", "profile.json", "offline.npz", "snapshot.npz"])
+@pytest.mark.slow
 def test_a_flipped_bit_is_refused_or_changes_no_answer(sound, profile, name):
     expected, data, rng = answers(sound), (sound / name).read_bytes(), np.random.default_rng(1)
     # The ends hold the files' own structure.
