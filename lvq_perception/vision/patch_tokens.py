@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from lvq_perception.util.arrays import Floats, Pixels
+from lvq_perception.util.atomic import write_whole
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.places import cache_folder
 from lvq_perception.vision.backbones import provider_for
-from lvq_perception.vision.graph_cache import _write_whole
 from lvq_perception.vision.manifest import parse_variant
 from lvq_perception.vision.resizing import resize
 from lvq_perception.vision.runtime import _open_session
@@ -70,5 +70,5 @@ def fetch_detector_graph(weights: str = "") -> Path:
         network = variant.network
         source = weights_in(folder, network) if weights else download_weights(network)
         verify_weights(source, network)
-        _write_whole(graph, patch_graph(variant, load_file(source).__getitem__).SerializeToString())
+        write_whole(graph, patch_graph(variant, load_file(source).__getitem__).SerializeToString())
     return graph
