@@ -23,6 +23,8 @@ SLOW = (
     *LONG,
     "test/ui/test_monitor",
     "test/ui/test_plugin.py",
+    "test/test_docs.py::test_the_python_examples",
+    "test/test_package.py::test_a_wheel",
     "test/vision/test_fetching.py",
     "test/vision/test_models_command.py",
 )

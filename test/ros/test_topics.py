@@ -187,7 +187,9 @@ def test_readers_work_while_the_node_runs_and_a_second_writer_is_refused(robot):
     np.savez(robot.folder / "probe.npz", X=frames, y=["x"] * 5)
     arguments = robot.folder / "probe.npz", "--profile", robot.profile
     read = map(json.loads, lvq("classify", *arguments, "--json").stdout.splitlines())
-    assert [each["certainty"] for each in read] == [r["certainty"] for r in robot.show(frames)]
+    # A batch and a single frame can round differently in the sixth place.
+    published = pytest.approx([each["certainty"] for each in robot.show(frames)], abs=2e-6)
+    assert [each["certainty"] for each in read] == published
     assert "locked by another writer" in lvq("teach", *arguments).stderr
     second = robot.start("recognizer", "-r", "__node:=second", profile=robot.profile)
     assert second.wait(90) == 2 and second.output.startswith("lvq: the profile")
