@@ -23,6 +23,7 @@ setup(
         (f"{SHARE}/models", glob("models/*")),
     ],
     install_requires=[
+        "av>=14.1",
         "huggingface_hub>=0.25",
         "matplotlib>=3.7",
         "numba>=0.59",
@@ -38,6 +39,7 @@ setup(
         "scikit-learn>=1.4",
         "scipy>=1.11",
         "threadpoolctl>=3.1",
+        "webencodings>=0.5",
     ],
     extras_require={
         "ros": [

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from lvq_perception.cli.output import progress, say
 from lvq_perception.data.bag_writing import STORAGES, write_bag
-from lvq_perception.data.loading import load_dataset
+from lvq_perception.data.loading import KINDS, load_dataset
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", type=Path, help="an image folder, table or bag")
+    parser.add_argument("data", metavar="DATA", type=Path, help=KINDS)
     parser.add_argument("out", metavar="OUT", type=Path, help="the new bag's folder")
     parser.add_argument("--topic", help="the frames' topic, if DATA is a bag with several")
     parser.add_argument(

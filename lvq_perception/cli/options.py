@@ -8,7 +8,7 @@ from typing import Any
 from lvq_perception.cli.output import note, progress
 from lvq_perception.data.dataset import Dataset
 from lvq_perception.data.embedding import Embedded, embed
-from lvq_perception.data.loading import load_dataset
+from lvq_perception.data.loading import KINDS, load_dataset
 from lvq_perception.profile.journal import Lesson
 from lvq_perception.profile.space import check_source, checked_vectors, extractor_for, header_for
 from lvq_perception.recognizer import Recognizer
@@ -39,7 +39,7 @@ def add_data(parser: argparse.ArgumentParser, *, optional: bool = False) -> None
         metavar="DATA",
         type=Path,
         nargs="?" if optional else None,
-        help="an image folder, a table or a rosbag",
+        help=KINDS,
     )
     parser.add_argument("--topic", help="the frames' topic, if DATA is a bag with several")
     add_settings(parser, Runtime, Cores)

@@ -5,10 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from lvq_perception.json_codec.requests import TeachRequest
+from lvq_perception.tracking.gaps import Gaps
 from lvq_perception.util.arrays import Floats, Ints
 
 GAP = 1.0
 """Seconds without a frame after which a new approach begins."""
+
+
+def runs_and_laps(stamps: Floats, arrivals: Floats) -> tuple[Ints, Ints]:
+    """Each frame's unbroken run, and its lap of a looping bag, by the nodes' rule and from 0."""
+    gaps, numbers = Gaps(), []
+    for stamp, arrival in zip(stamps.tolist(), arrivals.tolist(), strict=True):
+        gaps.note(stamp, arrival, GAP + 1e-6)
+        numbers.append((gaps.run, gaps.lap))
+    runs, laps = (np.array(numbers) - numbers[0]).T
+    return runs, laps
 
 
 def assign(
@@ -19,9 +30,7 @@ def assign(
     `times`, and the times beside the requests, are those of the recording, in nanoseconds.
     Where two requests cover one frame, the later one holds.
     """
-    steps = np.diff(np.where(stamps == 0, times / 1e9, stamps), prepend=np.nan)
-    laps = np.cumsum(steps < 0)
-    runs: Ints = np.cumsum((steps < 0) | (steps > GAP + 1e-6), dtype=np.int64)
+    runs, laps = runs_and_laps(stamps, times / 1e9)
     lessons = np.full(len(stamps), -1)
     for number, (time, request) in enumerate(requests):
         if request.start is None or request.end is None:

@@ -14,7 +14,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 
 from lvq_perception.data.bag_labels import GAP
 from lvq_perception.data.bag_reading import COMPRESSED, IMAGE, STRING, check_sqlite_path, typestore
-from lvq_perception.data.dataset import Dataset, Packed
+from lvq_perception.data.dataset import Dataset, Item, Packed
 from lvq_perception.data.parallel import map_ahead
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.progress import Progress, silent
@@ -95,8 +95,9 @@ def _record(
         message = store.types[connection.msgtype](**fields)
         writer.write(connection, at, store.serialize_cdr(message, connection.msgtype))
 
-    def encode(frame: Packed) -> dict[str, Any]:
-        return _fields(frame.decode(), compressed)
+    def encode(job: tuple[Item, Packed]) -> dict[str, Any]:
+        box, frame = job[0].box, job[1].decode()
+        return _fields(box.cut(frame) if box else frame, compressed)
 
     topic = "/image/compressed" if compressed else "/image" if dataset.has_images else "/features"
     camera = writer.add_connection(topic, COMPRESSED if compressed else IMAGE, typestore=store)
@@ -110,7 +111,8 @@ def _record(
 
     ordered = dataset.select(index for approach in dataset.approaches() for index in approach)
     items, first = ordered.items, now
-    frames = progress(map_ahead(encode, ordered.packed()), "Writing the bag", len(items))
+    jobs = zip(items, ordered.packed(), strict=True)
+    frames = progress(map_ahead(encode, jobs), "Writing the bag", len(items))
     for index, fields in enumerate(frames):
         stamp = store.types["builtin_interfaces/msg/Time"](*divmod(now, 10**9))
         send(camera, now, header=store.types["std_msgs/msg/Header"](stamp, "camera"), **fields)

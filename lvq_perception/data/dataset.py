@@ -6,10 +6,25 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from lvq_perception.types import Box
 from lvq_perception.util import limits
 from lvq_perception.util.arrays import Floats
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.labels import clean_label, label_key
+
+_STREAM_CURE = (
+    "record the `teach` topic with a bag's frames, or put a video in a folder named after its "
+    "label and name the folder above"
+)
+
+
+class LabelledBox(NamedTuple):
+    """An object that a COCO or YOLO file marks in a picture. One track's boxes share `approach`."""
+
+    label: str
+    box: Box
+    approach: int
+    crowd: bool = False
 
 
 @dataclass(frozen=True)
@@ -20,6 +35,10 @@ class Item:
     label: str | None
     approach: int
     stamp: float | None = None
+    box: Box | None = None
+    """The part of the frame that the label is about. It takes the place of the profile's crop."""
+    objects: tuple[LabelledBox, ...] = ()
+    """All the frame's labelled boxes, where `load_frames` gave the item."""
 
 
 class Packed(NamedTuple):
@@ -44,6 +63,8 @@ class Dataset:
     has_images: bool
     is_stream: bool = False
     backbone: str | None = None
+    columns: tuple[str, ...] = ()
+    """The names of a table's features, if it has a header."""
 
     def packed(self) -> Iterator[Packed]:
         """The frames in item order, for a caller that decodes them itself."""
@@ -75,7 +96,7 @@ class Dataset:
             if item.label is not None:
                 continue
             if self.is_stream:
-                what, cure = f"frame {item.name}", "record the `teach` topic with the frames"
+                what, cure = f"frame {item.name}", _STREAM_CURE
             elif self.has_images:
                 what, cure = str(item.name), "put each image in a folder named after its label"
             else:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lvq_perception.data.dataset import Dataset, Packed
+from lvq_perception.data.dataset import Dataset, Item, Packed
 from lvq_perception.data.feature_cache import Entry, FeatureCache
 from lvq_perception.data.parallel import map_ahead
 from lvq_perception.util.arrays import Bools, Floats, Pixels
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.progress import Progress, silent
-from lvq_perception.vision.crop import Box
+from lvq_perception.vision.crop import Box, Crop
 from lvq_perception.vision.extractor import Extractor
 
 
@@ -35,7 +35,8 @@ def embed(
 ) -> Embedded:
     """The (n, d) float32 vectors of a data set, and if asked a small JPEG of each crop.
 
-    Ready vectors need no extractor, and have neither boxes nor pictures.
+    An item with a `box` is cut out by it, whatever the crop. Ready vectors need no extractor,
+    and have neither boxes nor pictures.
     """
     count = len(dataset.items)
     if not dataset.has_images:
@@ -60,8 +61,8 @@ def embed(
 def _entries(
     dataset: Dataset, extractor: Extractor, cache: FeatureCache, pictures: bool
 ) -> Iterator[Entry]:
-    def look_up(frame: Packed) -> tuple[bytes, Entry | Packed]:
-        key = cache.key(frame)
+    def look_up(item: Item, frame: Packed) -> tuple[bytes, Entry | Packed]:
+        key = cache.key(frame, item.box)
         entry = cache.get(key)
         if entry is None or (pictures and entry.vector is not None and entry.picture is None):
             return key, frame
@@ -71,9 +72,11 @@ def _entries(
         key, value = job
         return key, value.decode() if isinstance(value, Packed) else value
 
-    for key, value in map_ahead(decode, map(look_up, dataset.packed())):
+    jobs = map_ahead(decode, map(look_up, dataset.items, dataset.packed()))
+    for item, (key, value) in zip(dataset.items, jobs, strict=True):
         if not isinstance(value, Entry):
-            value = _extract(extractor, value, pictures)
+            chosen = Extractor(extractor.backbone, Crop(item.box)) if item.box else extractor
+            value = _extract(chosen, value, pictures)
             cache.put(key, value)
         yield value
 

@@ -48,9 +48,9 @@ class FeatureCache:
             self._db.execute("PRAGMA synchronous = OFF")  # Entries carry their own checksum.
             self._db.execute("CREATE TABLE IF NOT EXISTS entries (key BLOB UNIQUE, body, checksum)")
 
-    def key(self, frame: Packed) -> bytes:
-        """What a frame is filed under."""
-        digest = hashlib.sha256(self._recipe)
+    def key(self, frame: Packed, box: Box | None = None) -> bytes:
+        """What a frame, or a labelled box in it, is filed under."""
+        digest = hashlib.sha256(self._recipe + (repr(box).encode() if box else b""))
         for part in frame.content:
             digest.update(part)
         return digest.digest()

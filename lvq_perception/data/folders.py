@@ -2,7 +2,9 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from itertools import groupby
 from pathlib import Path
 
 from lvq_perception.data.dataset import Dataset, ItemList, Packed
@@ -16,6 +18,10 @@ log = logging.getLogger(__name__)
 IMAGE_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".webp"),
     *(".tif", ".tiff", ".ppm", ".pgm", ".pnm", ".gif", ".jp2"),
+}
+VIDEO_SUFFIXES = {
+    *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".ogv", ".flv"),
+    *(".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".h264", ".h265", ".mjpeg", ".mjpg"),
 }
 UNREADABLE_SUFFIXES = {".heic", ".heif", ".avif", ".jxl", ".dng", ".cr2", ".nef", ".arw"}
 SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
@@ -58,7 +64,26 @@ def load_images(root: Path, images: Sequence[Path]) -> Dataset:
             )
         label = folders[0] if folders else None
         found.add(str(path), label, folders if len(folders) == 2 else None, str(path))
-    return Dataset(str(root), found.items, lambda wanted: (_read(images[n]) for n in wanted), True)
+    return Dataset(str(root), found.items, image_reader(images), True)
+
+
+def image_reader(images: Sequence[Path]) -> Callable[[Sequence[int]], Iterator[Packed]]:
+    """`Dataset.read` for these files. One that is wanted several times in a row is read once."""
+
+    def read(wanted: Sequence[int]) -> Iterator[Packed]:
+        for index, repeats in groupby(wanted):
+            frame = _read(images[index])
+            if (count := len(list(repeats))) > 1:
+                frame = frame._replace(decode=cache(frame.decode))
+            yield from [frame] * count
+
+    return read
+
+
+def find_videos(folder: Path) -> list[Path]:
+    """The videos in a folder of `label/video`."""
+    inside = (path for label in entries(folder) if label.is_dir() for path in entries(label))
+    return [path for path in inside if path.suffix.lower() in VIDEO_SUFFIXES]
 
 
 def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:

@@ -8,6 +8,8 @@ import io
 import logging
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
@@ -21,7 +23,7 @@ from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.raw import check_size, decode_raw
 from lvq_perception.vision.resizing import shrink
 
-__all__ = ["decode_compressed", "decode_raw", "encode_jpeg", "read_image"]
+__all__ = ["decode_compressed", "decode_raw", "encode_jpeg", "image_header", "read_image"]
 
 # Left to itself, Pillow would also try formats that start other programs.
 _COMMON_FORMATS = ("JPEG", "PNG")
@@ -52,6 +54,24 @@ def read_image(path: str | os.PathLike[str]) -> Pixels:
         raise LvqError(f"cannot read {path} ({error.strerror}); check the path") from error
 
 
+def image_header(path: Path) -> tuple[tuple[int, int], int]:
+    """The width and height of an image file once it is upright, and its EXIF orientation
+    if that turns it by a quarter (5 to 8), else 1."""
+    try:
+        with path.open("rb") as file, _checked(file, str(path)) as image:
+            if (
+                image.format == "TIFF"
+            ):  # Whether Pillow gives its size turned depends on the version.
+                height, width = _tiff(file).shape[:2]
+                return (width, height), 1
+            orientation = image.getexif().get(_ORIENTATION)
+            if orientation in (5, 6, 7, 8):
+                return (image.height, image.width), int(orientation)
+            return image.size, 1
+    except OSError as error:
+        raise LvqError(f"cannot read {path} ({error.strerror}); check the path") from error
+
+
 def encode_jpeg(pixels: Pixels, longest_side: int | None = None, quality: int = 90) -> bytes:
     """A JPEG of the image, shrunk first if a side is longer than `longest_side`."""
     small = shrink(pixels, min(longest_side or _LONGEST_JPEG_SIDE, _LONGEST_JPEG_SIDE))
@@ -59,14 +79,21 @@ def encode_jpeg(pixels: Pixels, longest_side: int | None = None, quality: int = 
 
 
 def _decode(file: BinaryIO, what: str) -> Pixels:
+    with _checked(file, what) as image:
+        if image.format in ("JPEG", "MPO"):
+            return _jpeg(image, file)
+        return _tiff(file) if image.format == "TIFF" else _pixels(image)
+
+
+@contextmanager
+def _checked(file: BinaryIO, what: str) -> Iterator[Image.Image]:
+    """The image, not yet decoded. Whatever fails in the block is told as a fault of `what`."""
     try:
         with _open(file) as image:
             check_size(*image.size)
             if image.mode == "F":
                 raise LvqError("it is a depth image; use a colour or grey one")
-            if image.format in ("JPEG", "MPO"):
-                return _jpeg(image, file)
-            return _tiff(file) if image.format == "TIFF" else _pixels(image)
+            yield image
     except LvqError as error:
         raise LvqError(f"cannot use {what}: {error}") from None
     except Image.DecompressionBombError as error:

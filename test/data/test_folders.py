@@ -84,7 +84,7 @@ def test_folders_too_deep_or_in_a_loop_are_refused(tmp_path):
     ("files", "name", "message"),
     [
         ([], "missing", "does not exist"),
-        ([], "", "holds no images, table or bag"),
+        ([], "", "holds no images, video, table or bag"),
         (["a.csv", "b.npz"], "", r"a\.csv, b\.npz"),
         (["a.xlsx"], "a.xlsx", "save it as CSV"),
         (["a.labels"], "a.labels", r"put a\.data beside it"),

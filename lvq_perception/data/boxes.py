@@ -1,0 +1,93 @@
+"""Pictures with labelled boxes, whichever format they came in, as data sets."""
+
+import logging
+import math
+from collections import Counter
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from lvq_perception.data.dataset import Dataset, Item, ItemList, LabelledBox
+from lvq_perception.data.folders import image_reader
+from lvq_perception.types import Box
+from lvq_perception.util.errors import LvqError
+
+log = logging.getLogger(__name__)
+
+MAX_BOXES_A_PICTURE = 1_000
+MAX_BOXES = 1_000_000
+OVERHANG = 0.02
+"""The share of a picture's side by which a box may stick out without a warning."""
+
+
+class Annotation(NamedTuple):
+    """A box as its file gives it. `edges` are left, top, right and bottom, from 0 to 1."""
+
+    label: str
+    edges: tuple[float, float, float, float]
+    track: Hashable | None = None
+    crowd: bool = False
+
+
+class Picture(NamedTuple):
+    """An image file, its upright width and height, and its boxes."""
+
+    path: Path
+    size: tuple[int, int]
+    annotations: list[Annotation]
+
+
+def whole_pictures(source: Path, pictures: Sequence[Picture]) -> Dataset:
+    """Each picture once, with its boxes in pixels as `Item.objects`."""
+    if sum(len(picture.annotations) for picture in pictures) > MAX_BOXES:
+        raise LvqError(f"{source} has more than {MAX_BOXES:,} boxes; split it")
+    names, items = ItemList(), []
+    faults: Counter[str] = Counter()
+    examples: dict[str, Path] = {}
+    for number, (path, size, annotations) in enumerate(pictures):
+        if len(annotations) > MAX_BOXES_A_PICTURE:
+            raise LvqError(
+                f"{path} has {len(annotations):,} boxes, and the limit is {MAX_BOXES_A_PICTURE:,} "
+                "a picture; remove some"
+            )
+        objects = []
+        for label, edges, track, crowd in annotations:
+            box, fault = _in_pixels(edges, size)
+            if fault:
+                faults[fault] += 1
+                examples.setdefault(fault, path)
+            if box:
+                names.add(str(path), label, track, str(path))
+                named = names.items[-1]
+                objects.append(LabelledBox(named.label or "", box, named.approach, crowd))
+        items.append(Item(str(path), None, number, objects=tuple(objects)))
+    for fault, count in faults.items():
+        log.warning("%s: %d boxes %s, as in %r", source, count, fault, examples[fault].name)
+    return Dataset(str(source), items, image_reader([picture.path for picture in pictures]), True)
+
+
+def box_by_box(frames: Dataset) -> Dataset:
+    """One item for each box of these pictures. Its frame is the picture that the box is in."""
+    boxes = [(n, found) for n, item in enumerate(frames.items) for found in item.objects]
+    single = [(n, found) for n, found in boxes if not found.crowd]
+    if not single:
+        raise LvqError(
+            f"{frames.name} has no box around a single object; label some, or use `lvq detect`"
+        )
+    if crowds := len(boxes) - len(single):
+        log.warning("%s: left out %d boxes around crowds", frames.name, crowds)
+    items = [Item(frames.items[n].name, b.label, b.approach, box=b.box) for n, b in single]
+    return Dataset(frames.name, items, frames.select(n for n, _ in single).read, True)
+
+
+def _in_pixels(edges: Sequence[float], size: tuple[int, int]) -> tuple[Box | None, str]:
+    """The box inside the picture, if it has a pixel there, and what was wrong with it."""
+    left, top, right, bottom = (
+        math.floor(min(max(edge, 0), 1) * side + 0.5)
+        for edge, side in zip(edges, size * 2, strict=True)
+    )
+    if right <= left or bottom <= top:
+        return None, "are left out, because they are empty or outside their picture"
+    sticks_out = min(edges) < -OVERHANG or max(edges) > 1 + OVERHANG
+    fault = "stick out of their picture and are trimmed" if sticks_out else ""
+    return Box(left, top, right - left, bottom - top), fault
