@@ -1,10 +1,12 @@
 # The networks that lvq_perception builds from published weights. No weights are kept here.
 #
-# A backbone's name is NETWORK[-SIZE][-int8], or one of the presets. `mean` and `std` apply to
-# red, green and blue in [0, 1]. Without a `revision` the hub's main branch is taken, and without a
-# `sha256` only the layout of the weights is checked.
+# A backbone's name is NETWORK[-SIZE][-int8][-detail], or one of the presets. `mean` and `std`
+# apply to red, green and blue in [0, 1]. Without a `revision` the hub's main branch is taken, and
+# without a `sha256` only the layout of the weights is checked.
 
+# A preset keeps its meaning. A new profile that names no backbone gets `detail`.
 presets:
+  detail: dinov2-small-112-int8-detail
   default: dinov2-small-112-int8
   fast: dinov2-small-112-int8
   accurate: dinov2-small-int8

@@ -8,7 +8,7 @@ from typing import Any
 
 from lvq_perception.cli.output import print_json, print_table, progress, say
 from lvq_perception.util.errors import LvqError
-from lvq_perception.vision.backbones import is_file, load_backbone
+from lvq_perception.vision.backbones import DEFAULT_BACKBONE, is_file, load_backbone
 from lvq_perception.vision.graph_cache import cached_graph, cached_variants, fetch_graph
 from lvq_perception.vision.manifest import Variant, networks, parse_variant, presets
 
@@ -75,6 +75,7 @@ def _list(args: argparse.Namespace) -> None:
     ]
     columns = ["name", "preset", "values", "px", "download", "cached", "licence"]
     print_table("Backbones", columns, rows)
+    say(f"A new profile that names none gets {DEFAULT_BACKBONE}.")
     say("Also: NETWORK[-SIZE][-int8], such as resnet18-128-int8, or the path of an .onnx file.")
 
 
@@ -84,7 +85,7 @@ def _entry(variant: Variant) -> dict[str, Any]:
     return {
         "name": variant.name,
         "presets": [preset for preset, name in presets().items() if name == variant.name],
-        "dimension": variant.network.dimension,
+        "dimension": variant.dimension,
         "size": variant.size,
         "repository": variant.network.repository,
         "licence": variant.network.licence,

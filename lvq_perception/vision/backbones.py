@@ -10,7 +10,10 @@ from lvq_perception.vision.graph_cache import fetch_graph
 from lvq_perception.vision.manifest import parse_variant, presets
 from lvq_perception.vision.weights import sha256
 
-DEFAULT_BACKBONE: str = presets()["default"]
+DEFAULT_BACKBONE: str = presets()["detail"]
+"""For a new profile that names none."""
+CLASS_TOKEN_BACKBONE: str = presets()["default"]
+"""What the first release gave a profile that named none."""
 PROVIDERS = {
     "cpu": "CPUExecutionProvider",
     "cuda": "CUDAExecutionProvider",
@@ -36,7 +39,7 @@ class Backbone(Protocol):
 def load_backbone(
     name: str, *, device: str = "cpu", threads: int = 1, weights: str = ""
 ) -> Backbone:
-    """A preset, `NETWORK[-SIZE][-int8]`, `rg`, or the path of an `.onnx` file.
+    """A preset, `NETWORK[-SIZE][-int8][-detail]`, `rg`, or the path of an `.onnx` file.
 
     A network is built once, from the hub's weights or from those in the folder `weights`.
 
@@ -63,10 +66,15 @@ def load_backbone(
     preprocessing = (
         Preprocessing(enlarge=variant.network.enlarge) if variant else read_preprocessing(path)
     )
-    backbone = OnnxBackbone(
+    kind = OnnxBackbone
+    if variant and variant.detail:
+        from lvq_perception.vision.detail_backbone import DetailBackbone
+
+        kind = DetailBackbone
+    backbone = kind(
         path, preprocessing, name=name, identity=identity, provider=provider, threads=threads
     )
-    if variant and backbone.dimension != variant.network.dimension:
+    if variant and backbone.dimension != variant.dimension:
         raise LvqError(
             f"{path} gives {backbone.dimension} values, so it is not {name}; "
             f"delete it, and use the weights of {variant.network.repository}"

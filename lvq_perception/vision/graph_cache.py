@@ -15,7 +15,7 @@ _SUFFIX = ".v1.onnx"
 
 def cached_graph(variant: Variant) -> Path:
     """Where the graph of the published weights is kept. It may not exist."""
-    return cache_folder() / "backbones" / f"{variant.name}{_SUFFIX}"
+    return cache_folder() / "backbones" / f"{variant.plain.name}{_SUFFIX}"
 
 
 def cached_variants() -> list[Variant]:
@@ -60,7 +60,7 @@ def _build(variant: Variant, source: Path, graph: Path) -> None:
     verify_weights(source, variant.network)
     try:
         with safe_open(source, framework="numpy") as file:
-            model = build_graph(variant, lambda name: file.get_tensor(name).astype("float32"))
+            model = build_graph(variant.plain, lambda name: file.get_tensor(name).astype("float32"))
     except (SafetensorError, TypeError, ValueError) as error:
         raise LvqError(
             f"{source} does not hold the weights of {variant.network.repository} ({error}); "

@@ -1,7 +1,7 @@
 """The published networks, and the names of their variants."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,8 +9,10 @@ from typing import Any
 import yaml
 
 from lvq_perception.util.errors import LvqError
+from lvq_perception.vision import readout
 
 SIZES = range(28, 1025)
+_DETAIL_NETWORK, _DETAIL_MIN_SIZE = "dinov2-small", 56
 
 
 @dataclass(frozen=True)
@@ -33,17 +35,28 @@ class Network:
 
 @dataclass(frozen=True)
 class Variant:
-    """A network at one input size and precision."""
+    """A network at one input size and precision, and the way that its vector is read out."""
 
     network: Network
     size: int
     int8: bool
+    detail: bool = False
 
     @property
     def name(self) -> str:
         """The canonical name, which leaves out the size that the network was published with."""
         size = "" if self.size == self.network.size else f"-{self.size}"
-        return self.network.name + size + ("-int8" if self.int8 else "")
+        return self.network.name + size + "-int8" * self.int8 + "-detail" * self.detail
+
+    @property
+    def dimension(self) -> int:
+        """Of its vectors."""
+        return readout.DIMENSION if self.detail else self.network.dimension
+
+    @property
+    def plain(self) -> "Variant":
+        """The variant with the network's own output. Both run the same graph."""
+        return replace(self, detail=False)
 
 
 @cache
@@ -62,13 +75,13 @@ def networks() -> dict[str, Network]:
 
 
 def parse_variant(name: str) -> Variant:
-    """The variant that a preset or a name of the form `NETWORK[-SIZE][-int8]` stands for.
+    """The variant that a preset or `NETWORK[-SIZE][-int8][-detail]` stands for.
 
     >>> parse_variant("ResNet18-224-int8").name
     'resnet18-int8'
     """
     text = name.strip().lower()
-    parts = re.fullmatch(r"(.+?)(?:-([0-9]{1,6}))?(-int8)?", presets().get(text, text))
+    parts = re.fullmatch(r"(.+?)(?:-([0-9]{1,6}))?(-int8)?(-detail)?", presets().get(text, text))
     network = networks().get(parts[1]) if parts else None
     if parts is None or network is None:
         known = ", ".join([*presets(), *networks(), "rg"])
@@ -85,4 +98,9 @@ def parse_variant(name: str) -> Variant:
                 f"{network.name} cannot run at {size} px; "
                 f"use a multiple of {network.size_step} from {SIZES[0]} to {SIZES[-1]}"
             )
-    return Variant(network, size, int8=bool(parts[3]))
+    if parts[4] and (network.name != _DETAIL_NETWORK or size < _DETAIL_MIN_SIZE):
+        raise LvqError(
+            f"the detail read-out needs {_DETAIL_NETWORK} at {_DETAIL_MIN_SIZE} px or more; "
+            "leave -detail out"
+        )
+    return Variant(network, size, int8=bool(parts[3]), detail=bool(parts[4]))

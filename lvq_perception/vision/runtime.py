@@ -34,7 +34,7 @@ class OnnxBackbone:
         threads: int,
     ) -> None:
         self.name, self.identity, self.provider = name, identity, provider
-        self.session = _open_session(path, provider, threads)
+        self.session = _open_session(path, provider, threads, self._model(path))
         inputs, outputs = self.session.get_inputs(), [o.name for o in self.session.get_outputs()]
         self._output = preprocessing.output or outputs[0]
         if self._output not in outputs:
@@ -69,6 +69,10 @@ class OnnxBackbone:
                 "check the model and the device's memory"
             ) from error
 
+    def _model(self, path: Path) -> bytes | None:
+        """A model to run in place of the file as it is."""
+        return None
+
     def _try_layouts(self, shape: list[Any], kind: str, preprocessing: Preprocessing) -> int:
         """Settle on the first layout that the model runs with, and give its vector's length."""
         errors = []
@@ -97,7 +101,9 @@ def _pool(output: Floats, channels_first: bool) -> Floats:
     return output.ravel()
 
 
-def _open_session(path: Path, provider: str, threads: int) -> onnxruntime.InferenceSession:
+def _open_session(
+    path: Path, provider: str, threads: int, model: bytes | None = None
+) -> onnxruntime.InferenceSession:
     available = onnxruntime.get_available_providers()
     cure = "install onnxruntime-gpu with the libraries it needs, or set the device to cpu"
     if provider not in available:
@@ -111,7 +117,9 @@ def _open_session(path: Path, provider: str, threads: int) -> onnxruntime.Infere
     if provider == "TensorrtExecutionProvider":  # CUDA runs the nodes that TensorRT lacks.
         providers.append("CUDAExecutionProvider")
     try:
-        session = onnxruntime.InferenceSession(str(path), options, providers, enable_fallback=False)
+        session = onnxruntime.InferenceSession(
+            model or str(path), options, providers, enable_fallback=False
+        )
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
         text = _one_line(error)
         if re.search(_INCOMPLETE, str(error)):

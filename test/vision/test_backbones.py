@@ -31,7 +31,10 @@ def model(tmp_path):
         ("resnet18-224", "resnet18"),
         ("dinov2-small-0112", "dinov2-small-112"),
         ("RG", "rg"),
-        ("default", DEFAULT_BACKBONE),
+        ("default", "dinov2-small-112-int8"),
+        ("fast", "dinov2-small-112-int8"),
+        ("accurate", "dinov2-small-int8"),
+        ("Detail", DEFAULT_BACKBONE),
     ],
 )
 def test_each_backbone_has_one_identity(name, canonical):
@@ -54,6 +57,8 @@ def test_presets_stand_for_canonical_names():
         ("dinov2-small-100", "multiple of 14"),
         ("resnet18-0", "multiple of 32"),
         ("resnet18-32000", "to 1024"),
+        ("resnet18-detail", "leave -detail out"),
+        ("dinov2-small-28-detail", "56 px or more"),
         ("absent.onnx", "absent.onnx"),
     ],
 )

@@ -49,7 +49,7 @@ def test_the_list_tells_what_is_cached(lvq, tmp_path):
     def listed():
         return {entry["name"]: entry for entry in json.loads(lvq("--json"))}
 
-    assert "default" in listed()[DEFAULT_BACKBONE]["presets"]
+    assert "detail" in listed()[DEFAULT_BACKBONE]["presets"]
     assert [name for name, entry in listed().items() if entry["cached"]] == ["rg"]
     file = tmp_path / "cache" / "backbones" / "resnet18-128.v1.onnx"
     file.parent.mkdir(parents=True)
