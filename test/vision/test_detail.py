@@ -68,18 +68,17 @@ def test_vectors_do_not_depend_on_the_threads(detail):
     np.testing.assert_array_equal(load_backbone("detail", threads=2)(picture()), detail(picture()))
 
 
-def test_the_vector_is_the_one_that_stored_profiles_hold(detail):
-    """Processors round int8 differently, which the tolerance allows for."""
-    vector = detail(ball(RED, GRASS))
+def test_the_vector_is_the_one_that_stored_profiles_hold():
+    vector = load_backbone("dinov2-small-112-detail")(ball(RED, GRASS))  # CPUs agree in float32.
     sums = [part.sum() for part in np.array_split(vector * np.cos(np.arange(1021)), 12)]
-    stored = [0.37, 0.16, 0.43, 0.04, -0.79, -0.86, 2.23, -0.07, 0.17, -0.22, -0.02, 0.51]
-    np.testing.assert_allclose(sums, stored, atol=0.15)
+    stored = [0.47, 0.15, 0.5, 0.09, -0.8, -0.56, 2.33, 0.17, 0.14, -0.31, 0.09, 0.54]
+    np.testing.assert_allclose(sums, stored, atol=0.02)
 
 
 def test_a_new_profile_gets_it_and_a_preset_given_by_name_does_not(tmp_path):
     for name, dimension in ("", 1021), ("default", 384):
         with Recognizer(tmp_path / f"p{name}", **({"backbone": name} if name else {})) as robot:
-            robot.teach([ball(RED, GRASS)], "ball")
+            robot.teach("ball", [ball(RED, GRASS)])
         with Recognizer(tmp_path / f"p{name}") as reopened:
             assert reopened.dimension == dimension
             assert reopened.classify(ball(RED, SOIL)).label == "ball"
