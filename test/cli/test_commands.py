@@ -157,6 +157,6 @@ def test_rebuild_moves_to_another_backbone_without_teaching_again(lvq, photos):
     lvq("teach", "photos", "--profile", "old", "--backbone", "rg", "--crop", "foreground")
     lvq("profile", "rebuild", "new", "--backbone", "fast", "--profile", "old")
     shown = lvq.json("profile", "show", "--profile", "new")
-    assert (shown["dimension"], shown["lessons"], shown["crop"]) == (1021, 12, "foreground")
+    assert (shown["dimension"], shown["lessons"], shown["crop"]) == (384, 12, "foreground")
     rows = lvq.lines("classify", "photos", "--profile", "new")
     assert np.mean([row["label"] in row["item"] for row in rows]) > 0.9
