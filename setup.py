@@ -24,6 +24,7 @@ setup(
     ],
     install_requires=[
         "av>=14.1",
+        'backports.zstd>=1; python_version < "3.14"',
         "huggingface_hub>=0.25",
         "matplotlib>=3.7",
         "numba>=0.59",

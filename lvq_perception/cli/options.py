@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lvq_perception.cli.output import note, progress
+from lvq_perception.data.columns import in_order, recorded_columns
 from lvq_perception.data.dataset import Dataset
 from lvq_perception.data.embedding import Embedded, embed
 from lvq_perception.data.loading import KINDS, load_dataset
@@ -114,6 +115,8 @@ def read_vectors(
     """Load DATA, with or without the need for labels, and give its vectors."""
     header_for(profile, settings_of(args))  # A contradiction is found before the long work.
     dataset = load_dataset(args.data, args.topic, progress=progress)
+    if profile and dataset.columns:
+        dataset = in_order(dataset, recorded_columns(profile))
     return vectors_of(labelled(dataset) if labels else dataset, args, profile, pictures=pictures)
 
 

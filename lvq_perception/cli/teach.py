@@ -10,6 +10,7 @@ from lvq_perception.cli.options import (
     read_vectors,
 )
 from lvq_perception.cli.output import progress, say
+from lvq_perception.data.columns import record_columns
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Recipe
 
@@ -24,6 +25,8 @@ def run(args: argparse.Namespace) -> None:
     data = read_vectors(args, args.profile, labels=True, pictures=True)
     lessons = data.lessons()
     with Recognizer(args.profile, progress=progress, **data.settings) as recognizer:
+        if not recognizer.profile.header.dimension:
+            record_columns(recognizer.profile, data.dataset.columns)
         new = [receipt for receipt in recognizer.teach_all(lessons) if not receipt.repeated]
         say(
             f"Taught {len(new)} approaches ({sum(receipt.frames for receipt in new)} frames); "

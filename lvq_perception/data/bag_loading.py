@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from lvq_perception.data.parallel import map_ahead
 from lvq_perception.json_codec.requests import TeachRequest, parse_teach
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.progress import Progress
+from lvq_perception.vision.compressed_format import lost_colour
 
 log = logging.getLogger(__name__)
 
@@ -29,13 +31,15 @@ class _Frame(NamedTuple):
     address: tuple[int, int]  # Its time of recording, and its rank among the frames of that time.
     stamp: float
     length: int | None  # Of a vector.
+    camera: str  # The header's `frame_id`.
 
 
 def load_bag(path: Path, topic: str | None, progress: Progress) -> Dataset:
     """The bag's sound frames, with the labels that were sent while it was recorded."""
     with open_bag(path, topic) as bag:
-        frames = _sound_frames(bag, progress)
+        frames = _of_one_camera(bag, _sound_frames(bag, progress))
         requests = _requests(bag)
+        _warn_of_lost_colour(bag, frames[0])
         has_images = frames[0].length is None
         backbone = None if has_images else _backbone(bag)
     approaches, lessons = assign(
@@ -66,7 +70,8 @@ def _inspect(entry: tuple[int, tuple[tuple[int, int], Record]]) -> _Frame | str:
     except LvqError as error:
         return f"frame {number}: {error}"
     stamp = message.header.stamp.sec + message.header.stamp.nanosec / 1e9
-    return _Frame(number, address, stamp, len(decoded) if is_vector(message) else None)
+    length = len(decoded) if is_vector(message) else None
+    return _Frame(number, address, stamp, length, message.header.frame_id)
 
 
 def _sound_frames(bag: Bag, progress: Progress) -> list[_Frame]:
@@ -75,7 +80,7 @@ def _sound_frames(bag: Bag, progress: Progress) -> list[_Frame]:
     frames = [result for result in results if isinstance(result, _Frame)]
     faults = [result for result in results if isinstance(result, str)]
     if not frames:
-        cause = faults[0] if faults else "its messages are missing; record it again"
+        cause = faults[0] if faults else "its index lists frames that are not in the file"
         raise LvqError(f"{bag.path} has no usable frame on {bag.topic}: {cause}")
     length = Counter(frame.length for frame in frames).most_common(1)[0][0]
     faults += [
@@ -88,6 +93,28 @@ def _sound_frames(bag: Bag, progress: Progress) -> list[_Frame]:
             "%s: skipped %d of %d frames (%s)", bag.path, len(faults), len(results), faults[0]
         )
     return [frame for frame in frames if frame.length == length]
+
+
+def _of_one_camera(bag: Bag, frames: list[_Frame]) -> list[_Frame]:
+    """If cameras take turns on the topic, the first one's frames.
+
+    A `frame_id` that never comes back is no second camera: some drivers put a counter in it.
+    """
+    turns = [camera for camera, _ in groupby(frame.camera for frame in frames)]
+    if len(turns) == len(set(turns)):
+        return frames
+    kept = [frame for frame in frames if frame.camera == turns[0]]
+    log.warning(
+        "%s: several cameras share %s, so only the %d frames of %r are read, and not those of %r",
+        *(bag.path, bag.topic, len(kept), *turns[:2]),
+    )
+    return kept
+
+
+def _warn_of_lost_colour(bag: Bag, first: _Frame) -> None:
+    record = next(record for address, record in _addressed(bag) if address == first.address)
+    if cause := lost_colour(getattr(record.message(), "format", "")):
+        log.warning("%s: %s", bag.path, cause)
 
 
 def _requests(bag: Bag) -> list[tuple[int, TeachRequest]]:

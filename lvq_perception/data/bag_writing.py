@@ -1,6 +1,7 @@
 """Write a data set as a rosbag2 that teaches a recognizer when it is played."""
 
 import json
+import re
 import tempfile
 import time
 from collections.abc import Collection
@@ -13,7 +14,7 @@ from rosbags import interfaces
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from lvq_perception.data.bag_labels import GAP
-from lvq_perception.data.bag_reading import COMPRESSED, IMAGE, STRING, check_sqlite_path, typestore
+from lvq_perception.data.bag_reading import COMPRESSED, IMAGE, STRING, typestore
 from lvq_perception.data.dataset import Dataset, Item, Packed
 from lvq_perception.data.parallel import map_ahead
 from lvq_perception.util.errors import LvqError
@@ -57,8 +58,9 @@ def write_bag(
         raise LvqError(f"{out} exists; name a new folder for the bag")
     if storage not in STORAGES:
         raise LvqError(f"there is no storage {storage!r}; use {' or '.join(STORAGES)}")
-    if storage == "sqlite3":
-        check_sqlite_path(out.absolute())
+    # rosbags puts the path in a URI as it is, so SQLite would write some other file.
+    if storage == "sqlite3" and (odd := re.search(r"[#?]|%[0-9a-fA-F]{2}", str(out.absolute()))):
+        raise LvqError(f"{out}: a sqlite3 bag cannot have {odd[0]!r} in its path; rename it")
     if not 1 / GAP < rate <= FASTEST:
         raise LvqError(
             f"{rate:g} frames a second is out of range; give more than {1 / GAP:g}, so that an "

@@ -28,7 +28,6 @@ CURES = {
     **dict.fromkeys((".heic", ".heif"), "convert it to JPEG files"),
     **dict.fromkeys((".npy", ".pkl", ".mat"), "save it with numpy.savez(path, X=vectors)"),
     ".active": "finish it with `rosbag reindex` and `rosbag fix`",
-    ".zstd": "name the bag's folder",
 }
 
 
@@ -76,9 +75,17 @@ def _load(path: Path, topic: str | None, progress: Progress) -> Dataset | list[P
 
 def _is_bag(path: Path) -> bool:
     if not path.is_dir():
-        return path.suffix in BAG_SUFFIXES
-    stored = any(BAG_SUFFIXES.intersection(file.suffixes) for file in path.iterdir())
-    return stored and (path / "metadata.yaml").exists()
+        return path.name.removesuffix(".zstd").endswith(tuple(BAG_SUFFIXES))
+    if not any(
+        file.name.removesuffix(".zstd").endswith((".db3", ".mcap")) for file in entries(path)
+    ):
+        return False
+    return (path / "metadata.yaml").exists() or not _holds_more_than_a_bag(path)
+
+
+def _holds_more_than_a_bag(folder: Path) -> bool:
+    suffixes = {path.suffix.lower() for path in entries(folder)}
+    return bool(suffixes & {*TABLE_SUFFIXES, ".bag"} or find_images(folder))
 
 
 def _only_source(folder: Path) -> Path | None:

@@ -31,6 +31,10 @@ class Layout:
     approach: int | None
     features: list[int]
 
+    def feature_names(self) -> tuple[str, ...]:
+        """The features' names, in one spelling. Empty without a header."""
+        return tuple(_name(self.header.cells[n]) for n in self.features) if self.header else ()
+
     def title(self, column: int) -> str:
         """A column as a person finds it."""
         name = self.header.cells[column][:40] if self.header else ""

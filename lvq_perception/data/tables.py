@@ -1,5 +1,6 @@
 """Tables as text: CSV as people save it, and Outdoor's pair of files."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ def load_table(path: Path) -> Dataset:
         if approach == "":
             raise LvqError(f"{where}: the approach is empty; fill it in or remove the row")
         found.add(number, label or None, approach, where)
-    return of_vectors(str(path), found.items, vectors)
+    return replace(of_vectors(str(path), found.items, vectors), columns=layout.feature_names())
 
 
 def load_pair(data: Path, labels: Path) -> Dataset:

@@ -11,15 +11,27 @@ from lvq_perception.util.text_files import read_text
 
 
 class _Loader(yaml.CBaseLoader):
-    """A section that comes twice keeps both parts, as in rcl. PyYAML would drop the first."""
+    """A section that comes twice keeps both parts, as in rcl. PyYAML would drop the first.
+
+    The same goes for a section that is both written out and brought in by a merge key, `<<`.
+    """
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
         mapping: dict[str, Any] = {}
-        for pair in node.value:
-            mapping = _joined(
-                mapping, super().construct_mapping(yaml.MappingNode("", [pair]), True)
-            )
-        return mapping
+        merged: dict[str, Any] = {}
+        for key, value in node.value:
+            if key.value != "<<" or key.style:
+                pair = super().construct_mapping(yaml.MappingNode("", [(key, value)]), True)
+                mapping = _joined(mapping, pair)
+                continue
+            for source in (
+                reversed(value.value) if isinstance(value, yaml.SequenceNode) else [value]
+            ):
+                if not isinstance(source, yaml.MappingNode):
+                    problem = "`<<` must bring in a section, as in `<<: *defaults`"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                merged = _joined(merged, self.construct_object(source, True))
+        return _joined(merged, mapping)
 
 
 def read_yaml(path: Path) -> Any:

@@ -20,6 +20,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from lvq_perception.util import limits
 from lvq_perception.util.arrays import Pixels
 from lvq_perception.util.errors import LvqError
+from lvq_perception.vision.compressed_format import as_bgr, check_format
 from lvq_perception.vision.raw import check_size, decode_raw
 from lvq_perception.vision.resizing import shrink
 
@@ -37,12 +38,16 @@ warnings.filterwarnings("ignore", module=r"PIL\.")
 logging.getLogger("PIL").addHandler(logging.NullHandler())
 
 
-def decode_compressed(data: Any) -> Pixels:
-    """The pixels of a JPEG, PNG or other image in any buffer, upright and without alpha."""
+def decode_compressed(data: Any, format: str = "") -> Pixels:
+    """The pixels of a JPEG, PNG or other image in any buffer, upright and without alpha.
+
+    `format` is that of a CompressedImage, which can say that the pixels are RGB, Bayer or depth.
+    """
+    check_format(format)
     content = bytes(memoryview(data))
     if content[12:16] == b"\x89PNG":  # After the header of compressed_depth_image_transport.
         raise LvqError("the frame is a depth image; use the camera's colour topic")
-    return _decode(io.BytesIO(content), "the frame")
+    return as_bgr(_decode(io.BytesIO(content), "the frame"), format)
 
 
 def read_image(path: str | os.PathLike[str]) -> Pixels:

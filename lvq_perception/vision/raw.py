@@ -63,6 +63,11 @@ def check_size(width: int, height: int) -> None:
         )
 
 
+def is_depth(encoding: str) -> bool:
+    """Whether an encoding is one of those that depth cameras use."""
+    return bool(re.fullmatch(r"(16u|16s|32f|64f)c1", encoding.strip().lower()))
+
+
 def decode_raw(
     encoding: str, width: int, height: int, step: int, is_bigendian: bool | int, data: Any
 ) -> Pixels:
@@ -94,9 +99,18 @@ def decode_raw(
 
 def _planar(name: str, width: int, height: int, step: int, content: NDArray[np.uint8]) -> Pixels:
     """A plane of brightness, then one of interleaved chroma."""
-    # Drivers differ: `step` is a row of the first plane, or all the data over the height.
-    luma_step = step // 3 if name == "nv24" else step * 2 // 3
-    if len(content) == height * step and luma_step >= width:
+    # Drivers differ: `step` is a row of the first plane, or all the data over the height, or
+    # twice the width, because sensor_msgs counts two channels for these encodings.
+    halves = 6 if name == "nv24" else 3  # Half bytes for each pixel.
+    luma_step, remainder = divmod(2 * step, halves)
+    if step == 2 * width and 2 * len(content) == halves * width * height:
+        step = width
+    elif step == 2 * width and len(content) == height * step:
+        raise LvqError(
+            f"{name} with a step of twice the width does not say where its colours begin; have "
+            "the camera's driver give the length of a row of brightness as the step"
+        )
+    elif len(content) == height * step and luma_step >= width and not remainder:
         step = luma_step
     if name == "nv24":
         step = step or width
@@ -130,7 +144,7 @@ def _rows(
 
 
 def _refusal(encoding: str) -> str:
-    if re.fullmatch(r"(16u|16s|32f|64f)c1", encoding.strip().lower()):
+    if is_depth(encoding):
         return f"{encoding.strip()} is a depth image; use the camera's colour topic"
     return (
         f"the encoding {encoding[:40]!r} is not a known one for colour or grey; "

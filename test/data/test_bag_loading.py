@@ -150,7 +150,7 @@ def test_a_cut_off_bag_is_refused_in_one_line(tmp_path, kind):
             bag.image(number, shade(number, (64, 48)))
     file = bag.path if kind == "ros1" else max(bag.path.iterdir(), key=lambda p: p.stat().st_size)
     file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
-    with pytest.raises(LvqError, match=r"cannot be read as a bag[^\n]*reindex`$"):
+    with pytest.raises(LvqError, match=r"cannot be read as a bag[^\n]*(recover|reindex)[^\n]*$"):
         load_dataset(bag.path)
 
 

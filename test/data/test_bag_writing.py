@@ -83,9 +83,6 @@ def test_a_bag_may_have_an_odd_name(images, tmp_path, name, storage):
 def test_a_path_that_sqlite_would_misread_is_refused(images, tmp_path, name):
     with pytest.raises(LvqError, match="in its path; rename it"):
         write_bag(images, tmp_path / name)
-    write_bag(images, tmp_path / "plain")
-    with pytest.raises(LvqError, match="in its path; rename it"):
-        load_dataset((tmp_path / "plain").rename(tmp_path / name))
 
 
 def test_nothing_is_overwritten_and_no_half_bag_is_left(images, tmp_path):

@@ -49,6 +49,7 @@ class Recorder:
             plugin = rosbag2.StoragePlugin[kind.upper()]
             self.writer = rosbag2.Writer(self.path, version=9, storage_plugin=plugin)
         self.connections = {}
+        self.frame_id = "cam"
         self.time = 100 * 10**9
 
     def __enter__(self):
@@ -70,8 +71,8 @@ class Recorder:
         layout = {"encoding": "32FC1", "step": len(data), "is_bigendian": int(order == ">")}
         self.image(stamp, blank, topic, data=data, **layout)
 
-    def compressed(self, stamp, content, topic="/cam/raw/compressed"):
-        fields = {"format": "png", "data": np.frombuffer(content, np.uint8)}
+    def compressed(self, stamp, content, topic="/cam/raw/compressed", format="png"):
+        fields = {"format": format, "data": np.frombuffer(content, np.uint8)}
         kind = "sensor_msgs/msg/CompressedImage"
         self._send(topic, kind, 0.01, header=self._header(stamp), **fields)
 
@@ -85,7 +86,7 @@ class Recorder:
     def _header(self, stamp):
         time = self.store.types["builtin_interfaces/msg/Time"](*divmod(round(stamp * 1e9), 10**9))
         extra = {"seq": 7} if self.ros1 else {}
-        return self.store.types["std_msgs/msg/Header"](stamp=time, frame_id="cam", **extra)
+        return self.store.types["std_msgs/msg/Header"](stamp=time, frame_id=self.frame_id, **extra)
 
     def _send(self, topic, kind, after, **fields):
         if topic not in self.connections:

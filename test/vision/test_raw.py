@@ -131,3 +131,13 @@ def test_any_message_gives_pixels_or_our_error(encoding, width, height, step, bi
     with suppress(LvqError):
         pixels = decode_raw(encoding, width, height, step, big, bytes(length))
         assert pixels.shape == (height, width, 3) and pixels.dtype == np.uint8
+
+
+@pytest.mark.parametrize("encoding", ["nv12", "nv21", "nv24"])
+def test_a_step_of_twice_the_width_gives_the_right_colours_or_a_refusal(encoding):
+    chroma = 2 * 6 * 12 if encoding == "nv24" else 3 * 12
+    tight = bytes(np.random.default_rng(0).integers(16, 235, 6 * 12 + chroma, np.uint8))
+    right = decode_raw(encoding, 12, 6, 12, False, tight)
+    np.testing.assert_array_equal(decode_raw(encoding, 12, 6, 24, False, tight), right)
+    with pytest.raises(LvqError, match="twice the width"):
+        decode_raw(encoding, 12, 6, 24, False, tight.ljust(6 * 24, b"\0")[: 6 * 24])
