@@ -14,9 +14,21 @@ from lvq_perception.competence.calibration import Calibration
 from lvq_perception.competence.estimate import UNCALIBRATED, Estimate, estimate
 from lvq_perception.competence.holdout import MAX_FRAMES_JUDGED, spread
 from lvq_perception.learning.prediction import Predictions
+from lvq_perception.profile.corrections import correction, receipt_of, removals
 from lvq_perception.profile.files import StorageError
 from lvq_perception.profile.folder import Header, Profile
-from lvq_perception.profile.history import CHECK, FORGET, ONLINE, RENAME, UNDO, History
+from lvq_perception.profile.history import (
+    CHECK,
+    FORGET,
+    ONLINE,
+    RELABEL,
+    REMOVE,
+    RENAME,
+    ROLE,
+    UNDO,
+    Entry,
+    History,
+)
 from lvq_perception.profile.journal import Lesson
 from lvq_perception.profile.maintenance import lessons_to_merge
 from lvq_perception.profile.model_state import ModelState
@@ -24,16 +36,20 @@ from lvq_perception.profile.space import (
     checked_vectors,
     expect_vectors,
     extractor_for,
+    fitted_to,
     header_for,
+    transformed,
+    untransformed,
     with_backbone,
 )
-from lvq_perception.profile.writing import correction, fit_offline, write_lessons
+from lvq_perception.profile.track_numbers import TrackNumbers
+from lvq_perception.profile.writing import fit_offline, write_lessons
 from lvq_perception.settings import Recipe, Runtime, unknown_setting
-from lvq_perception.types import Receipt, Result
-from lvq_perception.util.arrays import Floats
+from lvq_perception.types import Box, Detection, LearnerStatus, ObjectResult, Receipt, Result
+from lvq_perception.util.arrays import Floats, State
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.progress import Progress, silent
-from lvq_perception.vision.extractor import Extractor, Sighting, checked_image, is_image
+from lvq_perception.vision.extractor import Extractor, checked_image, is_image, picture_of, view_of
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +75,7 @@ class Recognizer:
         folder, self._progress = Path(profile).expanduser(), progress
         self._runtime, self._header = _read_settings(folder, settings)
         self._extractor: Extractor | None = None
+        self._corrections: dict[int, Floats] = {}
         if images:  # Before the profile is made, so that it never names a backbone that failed.
             self._header = with_backbone(self._header)
             self._extractor = extractor_for(self._header, self._runtime)
@@ -72,6 +89,7 @@ class Recognizer:
                 self.profile.set_header(self._header)
             self.model = ModelState(self.profile, progress)
             self.calibration, self.calibrated_at = _load_calibration(self.profile)
+            self._correct_detector()
         except BaseException:
             self.profile.close()
             raise
@@ -106,13 +124,27 @@ class Recognizer:
         return self.profile.header.dimension if self.model.history.class_of else 0
 
     @property
+    def history(self) -> History:
+        """The journal's entries, and the classes that they make. Only to be read."""
+        return self.model.history
+
+    @property
+    def folder(self) -> Path:
+        """The profile's."""
+        return self.profile.folder
+
+    @property
+    def header(self) -> Header:
+        """The recipe, and the space that the vectors live in."""
+        return self.profile.header
+
+    @property
     def extractor(self) -> Extractor:
         """The profile's backbone and crop."""
         if self._extractor is None:
-            header = self._header if self._header.backbone_identity else self.profile.header
-            self._extractor = extractor_for(header, self._runtime)
-            if self.profile.writable and not header.backbone_identity:
-                self.profile.set_header(with_backbone(header))
+            with self._writing:  # A lesson may be changing the header.
+                self._extractor = self._extractor or self._load_extractor()
+                self._correct_detector()
         return self._extractor
 
     def warm_up(self) -> None:
@@ -125,13 +157,27 @@ class Recognizer:
         with self._writing:
             expect_vectors(self.profile, backbone, identity, crop)
 
+    @property
+    def detector_corrections(self) -> dict[int, Floats]:
+        """What the detector has been taught, by journal entry."""
+        return self._corrections
+
     def classify(self, frame: ArrayLike) -> Result:
-        """Name the object in one frame."""
+        """Name the main object in one frame."""
         if not is_image(frame):
             return self.classify_vectors([frame])[0]
-        if (sighting := self.extractor.extract(checked_image(frame))) is None:
-            return Result()
-        return replace(self.classify_vectors([sighting.vector])[0], box=sighting.box)
+        for main in self.extractor.extract(checked_image(frame))[:1]:
+            return replace(self.classify_vectors([main.vector])[0], box=main.box)
+        return Result()
+
+    def detect(self, frame: ArrayLike, region: Sequence[int] | None = None) -> list[ObjectResult]:
+        """Name every object in one image, the main one first. `region` limits the search."""
+        found = self.extractor.extract(checked_image(frame), Box(*region) if region else None)
+        results = self.classify_vectors([each.vector for each in found]) if found else []
+        return [
+            replace(ObjectResult(**vars(result)), box=each.box, score=each.score, cut=each.cut)
+            for each, result in zip(found, results, strict=True)
+        ]
 
     def classify_vectors(self, vectors: Any) -> list[Result]:
         """Name each of (n, d) ready vectors."""
@@ -149,31 +195,55 @@ class Recognizer:
 
     def lesson(self, label: str, frames: Iterable[ArrayLike]) -> Lesson:
         """The lesson of one approach. Images in which the crop finds no object are left out."""
-        vectors, sightings = self._look(frames)
-        if not vectors:
+        if not (seen := self._look(frames)):
             raise LvqError(f"no frame shows an object, so {label!r} was not learnt")
-        pictures = [each.picture() for each in sightings]
-        return Lesson(
-            label, checked_vectors(vectors), pictures if len(pictures) == len(vectors) else ()
-        )
+        pictures = [picture for each in seen if (picture := picture_of(each.crop))]
+        vectors = checked_vectors([each.vector for each in seen])  # type: ignore[arg-type]
+        return Lesson(label, vectors, pictures if len(pictures) == len(seen) else ())
+
+    def boxed_lesson(
+        self, label: str, frame: ArrayLike, box: Sequence[int], region: Box | None = None
+    ) -> Lesson:
+        """The lesson of an object that a person has boxed. The detector learns from it too."""
+        pixels, detector = checked_image(frame), self.extractor.detector
+        inside = view_of(pixels, Box(*map(round, box)))
+        seen = self.extractor.described(pixels, Detection(None, inside))
+        missed = detector.missed(pixels, inside, region) if detector else None
+        return Lesson(label, np.array([seen.vector]), [picture_of(seen.crop) or b""], missed=missed)
 
     def teach(self, label: str, frames: Iterable[ArrayLike]) -> Receipt:
         """Learn the frames of one approach. It returns once they are on disk."""
         return self.teach_all([self.lesson(label, frames)])[0]
 
-    def teach_all(self, lessons: Iterable[Lesson], kind: str = ONLINE) -> list[Receipt]:
-        """Learn lessons in order. All of them reach the disk, or none."""
+    def teach_all(
+        self,
+        lessons: Iterable[Lesson],
+        kind: str = ONLINE,
+        *,
+        replacing: Sequence[int] = (),
+        together: bool = False,
+    ) -> list[Receipt]:
+        """Learn lessons in order. All of them reach the disk, or none.
+
+        They take the place of the entries in `replacing`. With those, or if `together`, one undo
+        takes back the whole call.
+        """
         with self._writing:
-            history = self.model.history
-            holders, new = write_lessons(self.profile, history, lessons, kind)
-            fresh = {entry.number for entry, _ in new}
-            self.model.add([e for e, _ in new], [each.vectors for _, each in new], self._progress)
-            receipts = []
+            removed = removals(self.history, replacing)
+            history = History([*self.history.entries, *removed]) if removed else self.history
+            holders, new = write_lessons(
+                self.profile, history, lessons, kind, after=removed, together=together
+            )
+            entries = [entry for entry, _ in new]
+            if removed:
+                self.model.relearn(History([*history.entries, *entries]))
+            else:
+                self.model.add(entries, [each.vectors for _, each in new], self._progress)
+            self._correct_detector()
+            fresh, receipts = {entry.number for entry in entries}, []
             for entry in holders:
-                label = history.label_of(entry)
-                receipts.append(
-                    Receipt(label, entry.frames, entry.number, entry.number not in fresh)
-                )
+                label, repeated = self.history.label_of(entry), entry.number not in fresh
+                receipts.append(Receipt(label, entry.frames, entry.number, repeated))
                 fresh.discard(entry.number)
             return receipts
 
@@ -183,7 +253,7 @@ class Recognizer:
             return self.teach_all(lessons_to_merge(self.profile, self.model.history, other))
 
     def undo(self) -> Receipt:
-        """Take back the last lesson, forget or rename, as if it had never been given."""
+        """Take back the last lesson or correction, as if it had never been given."""
         return self.correct(UNDO)
 
     def forget(self, label: str) -> Receipt:
@@ -194,22 +264,34 @@ class Recognizer:
         """Give a class another label. If that one is in use, the two classes become one."""
         return self.correct(RENAME, label, new_label)
 
+    def set_role(self, label: str, role: str) -> Receipt:
+        """Say whether a class is an `obstacle`, as all are at first, or `harmless`."""
+        return self.correct(ROLE, label, role)
+
+    def remove(self, entry: int) -> Receipt:
+        """Take back one lesson, by the `entry` of its receipt."""
+        return self.correct(REMOVE, entry=entry)
+
+    def relabel(self, entry: int, new_label: str) -> Receipt:
+        """Give one lesson another label, by the `entry` of its receipt."""
+        return self.correct(RELABEL, to=new_label, entry=entry)
+
     def correct(
-        self, kind: str, label: str = "", new_label: str = "", request: str = ""
+        self, kind: str, label: str = "", to: str = "", request: str = "", entry: int = 0
     ) -> Receipt:
-        """An undo, a forget or a rename. The same `request` is carried out only once."""
+        """Any of the corrections above. The same `request` is carried out only once."""
         with self._writing:
             self.profile.require_writable()
-            before = self.model.history
-            if done := next((e for e in before.entries if request and e.request == request), None):
-                return Receipt(done.new_label or done.label, 0, done.number, repeated=True)
-            entry = correction(before, kind, label, new_label, request)
-            after = History([*before.entries, entry])
+            before = self.history
+            if done := before.requests.get(request):
+                return receipt_of(done, 0, repeated=True)
+            new = replace(correction(self.profile, before, kind, label, to, entry), request=request)
+            after = History([*before.entries, new])
             # Relearning may find the journal damaged, and then nothing must be added to it.
-            self.model.relearn(after, lambda: self.profile.journal.append([(entry, None)]))
-            changed = before.class_of.keys() ^ after.class_of.keys()
-            frames = sum(before.entries[number - 1].frames for number in changed)
-            return Receipt(entry.new_label or entry.label, frames, entry.number)
+            self.model.relearn(after, lambda: self.profile.append([(new, None)]))
+            self._correct_detector()
+            changed = before.class_of.keys() ^ after.class_of.keys() | ({entry} - {0})
+            return receipt_of(new, sum(before.entries[number - 1].frames for number in changed))
 
     def calibrate(self, checks: Iterable[Lesson] = ()) -> Calibration:
         """Fit the accuracy estimator on the journal. Checks join it, but are not learnt."""
@@ -222,11 +304,11 @@ class Recognizer:
     def adopt(self, calibration: Calibration, entries: int) -> None:
         """Use, and store, a calibration that was made from the journal's first so many entries."""
         self.calibration, self.calibrated_at = calibration, entries
-        self.profile.save("calibration", calibration.state() | {"entries": np.array(entries)})
+        self.save_state("calibration", calibration.state() | {"entries": np.array(entries)})
 
     def estimate(self, approaches: Iterable[Iterable[ArrayLike]]) -> Estimate:
         """How accurate the answers for these unlabelled approaches are."""
-        seen = (self._look(frames)[0] for frames in approaches)
+        seen: Iterable[Any] = ([d.vector for d in self._look(frames)] for frames in approaches)
         return self.estimate_from([self.answer(vectors) for vectors in seen if vectors])
 
     def answer(self, vectors: Sequence[Floats] | Floats) -> Predictions:
@@ -242,11 +324,57 @@ class Recognizer:
             return Estimate(UNCALIBRATED, reason, approaches=len(answers))
         return estimate(self.calibration, answers, in_order=in_order)
 
+    def lacking(self) -> str:
+        """What must be taught before there can be an estimate. Empty if nothing."""
+        return self.model.lacking()
+
+    def status(self) -> LearnerStatus:
+        """How much has been learnt."""
+        history, system = self.history, self.model.system
+        counts = len(history.classes), len(history.class_of), self.model.prototype_count
+        return LearnerStatus(*counts, None if system is None else system.alpha)
+
+    def features(self, vector: Floats) -> Floats:
+        """A backbone's vector as the learner sees it, or will after the first lesson."""
+        header = self.header if self.dimension else fitted_to(self.header, vector[None])
+        return transformed(header, vector)
+
+    def vector(self, features: Floats) -> Floats:
+        """The inverse of `features`."""
+        return untransformed(self.header, features)
+
+    def vectors_of(self, entries: Sequence[Entry]) -> Iterable[Floats]:
+        """The stored vectors of each of these lessons."""
+        return self.profile.journal.vectors(entries) if entries else ()
+
+    def picture_of(self, entry: Entry) -> bytes | None:
+        """The last stored picture of a lesson."""
+        return next(iter(self.profile.journal.pictures(entry, first=entry.frames - 1)), None)
+
+    def track_numbers(self) -> TrackNumbers:
+        """Numbers that no track of this profile has had."""
+        return TrackNumbers(self.profile)
+
+    def load_state(self, name: str) -> State | None:
+        """Arrays that a running robot has stored in the profile."""
+        return self.profile.load(name)
+
+    def save_state(self, name: str, state: State) -> None:
+        """Store arrays for after a restart. A profile that is only being read stores nothing."""
+        if self.profile.writable:
+            self.profile.save(name, state)
+
+    def save_snapshot(self) -> None:
+        """Make the next start quick."""
+        self.model.save()
+
     def close(self) -> None:
         """Save the snapshot, and let the next writer in."""
         with self._writing:
-            self.model.save()
-            self.profile.close()
+            try:
+                self.save_snapshot()
+            finally:
+                self.profile.close()
 
     def __enter__(self) -> "Recognizer":
         return self
@@ -254,16 +382,32 @@ class Recognizer:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _look(self, frames: Iterable[ArrayLike]) -> tuple[list[Any], list[Sighting]]:
-        vectors: list[Any] = []
-        sightings = []
+    def _look(self, frames: Iterable[Any]) -> list[Detection]:
+        """The main object of each frame that shows one."""
+        seen = []
         for frame in frames:
-            if not is_image(frame):
-                vectors.append(frame)
-            elif sighting := self.extractor.extract(checked_image(frame)):
-                vectors.append(sighting.vector)
-                sightings.append(sighting)
-        return vectors, sightings
+            if is_image(frame):
+                seen += self.extractor.extract(checked_image(frame))[:1]
+            else:
+                seen.append(Detection(frame))
+        return seen
+
+    def _load_extractor(self) -> Extractor:
+        header = with_backbone(self._header if self._header.backbone_identity else self.header)
+        extractor = extractor_for(header, self._runtime)
+        if self.profile.writable and not self.header.backbone_identity:
+            self.profile.set_header(header)
+        return extractor
+
+    def _correct_detector(self) -> None:
+        """Bring the detector's online part in step with the journal."""
+        entries, known = self.history.detector, self._corrections
+        if unread := [entry for number, entry in entries.items() if number not in known]:
+            rows = self.profile.journal.vectors(unread)
+            known = known | {entry.number: each for entry, each in zip(unread, rows, strict=True)}
+        self._corrections = {number: known[number] for number in entries}
+        if self._extractor is not None:
+            self._extractor.correct(self._corrections)
 
 
 def _read_settings(folder: Path, settings: dict[str, Any]) -> tuple[Runtime, Header]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
+from lvq_perception.types import Box
 from lvq_perception.util.errors import LvqError
 
 S = TypeVar("S", bound="Settings")
@@ -22,6 +23,7 @@ class Setting:
     range: tuple[float, float] | None = None
     live: bool = False
     """Whether a node takes a new value while it runs."""
+    is_box: bool = False
 
     def read(self, name: str, value: Any) -> Any:
         """The value as its writer meant it: `1` for a float, `no` for a switch, `7` for text."""
@@ -36,7 +38,10 @@ class Setting:
                 raise LvqError(f"{name} must be one of {', '.join(self.choices)}, not {value!r}")
             return text.lower()
         if self.range is None:
-            return ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+            text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+            if self.is_box and text and not Box.parse(text):
+                raise LvqError(f"{name} must be x,y,width,height in whole pixels, not {value!r}")
+            return text
         try:
             number = float(text)
         except ValueError:
@@ -90,7 +95,11 @@ class Sight(Settings):
     backbone: str = _setting(
         "", "A name from `lvq models`, `fast`, `accurate`, or the path of an .onnx file."
     )
-    crop: str = _setting("full", "`full`, `centre`, `foreground`, or a box `x,y,width,height`.")
+    crop: str = _setting(
+        "full",
+        "`objects` finds and follows every object. `foreground`, `full`, `centre` and a box "
+        "`x,y,width,height` give one object at most.",
+    )
 
 
 @dataclass(frozen=True)
@@ -136,12 +145,32 @@ class Cores(Settings):
 
 
 @dataclass(frozen=True)
-class Streaming(Settings):
-    """How a stream of frames is cut up, remembered and asked about."""
+class Tracking(Settings):
+    """How objects are followed from frame to frame."""
 
     approach_gap: float = _setting(
         1.0, "Seconds between stamps that begin a new approach.", range=(0.01, 3600), live=True
     )
+    region: str = _setting(
+        "",
+        "With crop `objects`: the part of the frame to search, as `x,y,width,height` in pixels. "
+        "Leave out the horizon and the robot's own body. By default the whole frame.",
+        live=True,
+        is_box=True,
+    )
+    detect_interval: float = _setting(
+        0.16,
+        "With crop `objects`: seconds of stamp time between two passes of the detector. At 0, "
+        "every object is detected and named in every frame.",
+        range=(0, 1),
+        live=True,
+    )
+
+
+@dataclass(frozen=True)
+class Streaming(Tracking):
+    """How a stream of frames is remembered and asked about."""
+
     window: int = _setting(
         60, "Recent approaches that the estimate covers.", range=(5, 1000), live=True
     )

@@ -1,9 +1,15 @@
-"""What the recognizer answers to a frame, and to a lesson."""
+"""The values that pass between the stages. `json_codec` turns them into JSON and back."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from lvq_perception.util.arrays import Pixels
+from lvq_perception.util.arrays import Floats, Pixels
+
+MessageId = str | int | float | None
+OBSTACLE, HARMLESS = ROLES = "obstacle", "harmless"
+NO_OBJECT = "no object"
+"""With `crop: objects`, the label that tells the detector of a false box."""
 
 
 class Box(NamedTuple):
@@ -14,14 +20,57 @@ class Box(NamedTuple):
     width: int
     height: int
 
+    @classmethod
+    def parse(cls, text: str) -> "Box | None":
+        """The box `x,y,width,height`, or None unless that is whole pixels and has an area."""
+        numbers = re.fullmatch(",".join([r"\s*([0-9]{1,9})\s*"] * 4), text.strip().strip("[]()"))
+        box = numbers and cls(*map(int, numbers.groups()))
+        return box if box and box.width and box.height else None
+
     def cut(self, pixels: Pixels) -> Pixels:
         """The part of the frame inside the box, as a view."""
         return pixels[self.y : self.y + self.height, self.x : self.x + self.width]
 
+    def clipped(self, bounds: "Box") -> "Box | None":
+        """The part inside the bounds, or None if there is none."""
+        x, y = max(self.x, bounds.x), max(self.y, bounds.y)
+        right = min(self.x + self.width, bounds.x + bounds.width)
+        bottom = min(self.y + self.height, bounds.y + bounds.height)
+        return Box(x, y, right - x, bottom - y) if right > x and bottom > y else None
+
+    def iou(self, other: "Box") -> float:
+        """The area that both boxes cover, as a share of the area that either covers."""
+        common = self.clipped(other)
+        area = common.width * common.height if common else 0
+        return area / (self.width * self.height + other.width * other.height - area)
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """One object in one frame, before it is named."""
+
+    vector: Floats | None
+    """The backbone's. None if the object was only followed in this frame."""
+    box: Box | None = None
+    """None for a ready vector."""
+    score: float = 1.0
+    cut: bool = False
+    """Whether the edge of the frame, or of the region of interest, cuts the object off."""
+    overlapped: bool = False
+    """Whether another object reaches far into the box."""
+    sharpness: float = 1.0
+    """Comparable between views of one object. Blur lowers it."""
+    key: int = 0
+    """The same in all frames for an object that is followed by its box, and else zero."""
+    crop: Pixels | bytes | None = None
+    """What the backbone saw: a view of the frame, or a JPEG from another machine."""
+    patches: Floats | None = None
+    """The detector's tokens of the object, in case it is called `no object`."""
+
 
 @dataclass(frozen=True)
 class Result:
-    """The answer for one frame."""
+    """The answer for one frame or vector."""
 
     label: str | None = None
     """The best guess, even when novel. None: no object, or nothing learnt yet."""
@@ -30,6 +79,35 @@ class Result:
     source: str | None = None
     """`offline` or `online`: the model whose prototype won."""
     box: Box | None = None
+
+
+@dataclass(frozen=True)
+class ObjectResult(Result):
+    """The answer for one of a frame's objects."""
+
+    approach: int | None = None
+    """The number of its track."""
+    approach_label: str | None = None
+    """The answer for the mean of the track's good views, which is steadier than `label`."""
+    score: float = 0.0
+    cut: bool = False
+
+
+@dataclass(frozen=True)
+class FrameResult:
+    """The answer for one frame of a stream."""
+
+    stamp: float
+    frame_id: str
+    objects: tuple[ObjectResult, ...] = ()
+    """The main object first: the nearest, with whole ones before cut ones."""
+    size: tuple[int, int] | None = None
+    """The frame's width and height. None for a ready vector."""
+
+    @property
+    def main(self) -> ObjectResult:
+        """The main object, or an empty answer."""
+        return self.objects[0] if self.objects else ObjectResult()
 
 
 @dataclass(frozen=True)
@@ -42,3 +120,60 @@ class Receipt:
     """Its number in the journal."""
     repeated: bool = False
     """It was there already, and nothing changed."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What the sender of a label or a command is told: a receipt, or else an error."""
+
+    id: MessageId
+    receipt: Receipt | None = None
+    error: str = ""
+    label: str | None = None
+    """With an error, the label that was refused."""
+    approach: int | None = None
+    """The track that was learnt."""
+    replaced: str = ""
+    """The track's earlier label, if this one took its place."""
+    warning: str = ""
+    ignored: tuple[str, ...] = ()
+    """Keys of the message that have no meaning here."""
+
+
+@dataclass(frozen=True)
+class Query:
+    """A track that the robot would like a label for."""
+
+    approach: int
+    start: float | None
+    end: float | None
+    """The stamps of its first and last frame, if the camera sets stamps."""
+    label: str | None
+    """The robot's guess."""
+    certainty: float
+    novel: bool
+    thumbnail: bytes = b""
+
+
+@dataclass(frozen=True)
+class LearnerStatus:
+    """How much has been learnt."""
+
+    classes: int
+    lessons: int
+    prototypes: int
+    alpha: float | None
+    """In `mode: paper`, the weight of the correcting metric."""
+
+
+@dataclass(frozen=True)
+class ClassInfo:
+    """One class that the robot knows."""
+
+    label: str
+    approaches: int
+    offline_approaches: int
+    hit_rate: float | None
+    """The share of frames that were named rightly just before its last ten lessons."""
+    thumbnail: bytes = b""
+    role: str = OBSTACLE

@@ -8,6 +8,7 @@ GROUPS = {
     settings.Runtime: "`recognizer`, `feature_node` and commands",
     settings.Cores: "`recognizer`, `feature_node` and commands",
     settings.Camera: "`recognizer` and `feature_node`",
+    settings.Tracking: "`recognizer` and `feature_node`",
     settings.Streaming: "`recognizer`",
     settings.Supervision: "`supervisor`",
 }
@@ -32,4 +33,5 @@ for group, users in GROUPS.items():
     print(f"\n## {group.__name__}\n\n{group.__doc__} For {users}.\n")
     print("| Name | Default | Values | Live | Meaning |\n|---|---|---|---|---|")
     for name, setting in group.declared().items():
-        print(row(name, setting))
+        if group is not settings.Streaming or name not in settings.Tracking.declared():
+            print(row(name, setting))

@@ -36,7 +36,7 @@ def test_a_bare_label_stays_the_text_that_it_is(label):
 
 def test_json_gives_a_range_and_an_id_and_other_keys_are_ignored():
     text = '{"label": 7, "from": 12, "to": 13.5, "id": "a", "colour": []}'
-    assert parse_teach(text) == TeachRequest("7", 12.0, 13.5, "a")
+    assert parse_teach(text) == TeachRequest("7", 12.0, 13.5, "a", ignored=("colour",))
 
 
 def test_commands_are_read():
@@ -103,3 +103,30 @@ def test_any_text_gives_a_message_that_can_be_stored_or_a_refusal_that_can_be_se
             assert len(message.label) <= limits.LABEL_LENGTH
             json.dumps(vars(message), allow_nan=False)
             (message.label + message.key).encode()
+
+
+@pytest.mark.parametrize(
+    ("parse", "fields", "named"),
+    [
+        (parse_teach, {"label": "apple", "start": 1, "end": 2}, '"from" and "to"'),
+        (parse_teach, {"command": "forget", "label": "apple"}, "topic `command`"),
+        (parse_teach, {"label": "apple", "stamp": 1}, '"stamp" and "box"'),
+        (parse_teach, {"label": "apple", "stamp": 1, "box": [0.1, 0.1, 0.5, 0.5]}, "in pixels"),
+        (parse_teach, {"label": "apple", "stamp": 1, "box": [1, 2, 30]}, "width, height"),
+        (parse_teach, {"label": "apple", "stamp": 1, "box": [1, 2, 30, 1e999]}, "width, height"),
+        (parse_command, {"command": "undo", "entry": 99}, '"entry"'),
+        (parse_command, {"command": "undo", "label": "apple"}, '"label"'),
+        (parse_command, {"command": "forget", "label": "apple", "approach": 3}, '"approach"'),
+        (parse_command, {"command": "remove", "entry": "3"}, "whole number"),
+        (parse_command, {"command": "role", "label": "leaf", "role": "soft"}, "harmless"),
+    ],
+)
+def test_a_message_that_would_be_carried_out_on_something_else_is_refused(parse, fields, named):
+    with pytest.raises(MessageError, match=named) as refusal:
+        parse(json.dumps(fields | {"id": 5}))
+    assert refusal.value.id == 5
+
+
+def test_a_result_that_is_sent_back_with_a_label_means_its_track():
+    text = '{"label": "rake", "approach": 4, "stamp": 1.5, "box": [1, 2, 30, 40], "novel": true}'
+    assert parse_teach(text) == TeachRequest("rake", approach=4, ignored=("novel", "stamp", "box"))

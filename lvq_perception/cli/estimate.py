@@ -1,6 +1,7 @@
 """`lvq estimate`: the accuracy on DATA, without reading its labels."""
 
 import argparse
+import itertools
 from collections import defaultdict
 
 from lvq_perception.cli.options import (
@@ -12,11 +13,12 @@ from lvq_perception.cli.options import (
     read_vectors,
 )
 from lvq_perception.cli.output import print_json, progress, say
-from lvq_perception.live.tracker import Gaps, Tracker
-from lvq_perception.profile.folder import Header, Profile
-from lvq_perception.profile.space import transformed
+from lvq_perception.profile.folder import Profile
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Sight, Streaming
+from lvq_perception.tracking.gaps import Gaps
+from lvq_perception.tracking.tracker import Tracker
+from lvq_perception.types import Detection
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
     data = read_vectors(args, args.profile, labels=False)
     with Recognizer(args.profile, writable=False, progress=progress) as recognizer:
         is_stream = data.dataset.is_stream
-        approaches = _tracked(data, recognizer.profile.header) if is_stream else data.approaches()
+        approaches = _tracked(data, recognizer) if is_stream else data.approaches()
         estimate = recognizer.estimate(data.of(rows) for rows in progress(approaches, "Estimating"))
     if args.json:
         keys = "accuracy", "low", "high", "state", "reason", "approaches"
@@ -45,14 +47,14 @@ def run(args: argparse.Namespace) -> None:
     say(f"State {estimate.state}" + (f": {estimate.reason}" if estimate.reason else ""))
 
 
-def _tracked(data: Vectors, header: Header) -> list[list[int]]:
-    """A bag's rows, grouped as the node would group them and not by their labels."""
-    gaps, tracker, views = Gaps(), Tracker(), defaultdict(list)
+def _tracked(data: Vectors, recognizer: Recognizer) -> list[list[int]]:
+    """A stream's rows, grouped as the node would group them and not by their labels."""
+    gaps, tracker, groups = Gaps(), Tracker(itertools.count(1).__next__), defaultdict(list)
     for row, item in enumerate(data.dataset.items):
         gaps.note(item.stamp or 0, 0, Streaming.approach_gap)
-        if data.embedded.found[row]:
-            tracker.observe(transformed(header, data.embedded.vectors[row]), gaps.run)
-            views[tracker.view].append(row)
-        else:
-            tracker.miss()
-    return list(views.values())
+        vectors = [data.embedded.vectors[row]] if data.embedded.found[row] else []
+        seen, features = list(map(Detection, vectors)), list(map(recognizer.features, vectors))
+        for track in tracker.update(seen, features, gaps.run, gaps.time):
+            track.add(seen[0], features[0], item.stamp or 0, gaps.lap)
+            groups[track.evidence].append(row)
+    return list(groups.values())

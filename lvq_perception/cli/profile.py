@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lvq_perception.cli.options import add_json, add_profile, add_settings, keep_calibrated
 from lvq_perception.cli.output import print_json, print_table, progress, say
-from lvq_perception.profile.folder import FORMAT_VERSION, Profile
+from lvq_perception.profile.folder import Profile
 from lvq_perception.profile.history import FORGET, OFFLINE, ONLINE, RENAME, UNDO
 from lvq_perception.profile.maintenance import rebuild
 from lvq_perception.recognizer import Recognizer
@@ -48,7 +48,7 @@ def _show(args: argparse.Namespace) -> None:
         header, history = recognizer.profile.header, recognizer.model.history
         lacks = recognizer.model.lacking()
         facts = {
-            "format_version": FORMAT_VERSION,
+            "format_version": header.format_version,
             **asdict(header.recipe),
             "dimension": header.dimension,
             "square_roots": header.square_roots,

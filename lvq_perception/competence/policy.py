@@ -22,6 +22,17 @@ class Decision:
     labels_to_go: int | None = None
 
 
+@dataclass(frozen=True)
+class Heartbeat:
+    """A decision as the supervisor publishes it."""
+
+    decision: Decision
+    stamp: float
+    valid_for: float
+    """Seconds. Without a newer one by then, nobody is supervising."""
+    target_accuracy: float
+
+
 def decide(estimate: Estimate | None, settings: Supervision, previous: str = DELEGATE) -> Decision:
     """The decision for an estimate, or for None if the recognizer has gone silent.
 

@@ -13,7 +13,7 @@ from lvq_perception.util.arrays import Bools, Floats, Pixels
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.progress import Progress, silent
 from lvq_perception.vision.crop import Box, Crop
-from lvq_perception.vision.extractor import Extractor
+from lvq_perception.vision.extractor import Extractor, picture_of
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,6 @@ def _entries(
 
 
 def _extract(extractor: Extractor, pixels: Pixels, pictures: bool) -> Entry:
-    sighting = extractor.extract(pixels)
-    if sighting is None:
-        return Entry()
-    picture = sighting.picture() if pictures else None
-    return Entry(sighting.vector, sighting.box, picture)
+    for main in extractor.extract(pixels)[:1]:
+        return Entry(main.vector, main.box, picture_of(main.crop) if pictures else None)
+    return Entry()

@@ -2,46 +2,75 @@
 
 import json
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from lvq_perception.types import ROLES, Box, MessageId
 from lvq_perception.util import limits
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.labels import clean_label, label_key
 
-MessageId = str | int | float | None
-COMMANDS = ("undo", "forget", "rename")
+COMMANDS = {
+    "undo": (),
+    "forget": ("label",),
+    "rename": ("label", "to"),
+    "role": ("label", "role"),
+    "remove": ("entry",),
+    "relabel": ("entry", "to"),
+}
+"""Each with the keys that it needs."""
+_TEACH_KEYS = "label", "from", "to", "approach", "stamp", "box"
+_SELECTING = {
+    *_TEACH_KEYS,
+    *("command", "entry", "role", "labels", "entries", "approaches", "track", "bbox", "new_label"),
+    *("start", "end", "begin", "stop", "since", "until"),
+}
+"""Keys by which a sender means to pick frames, lessons or classes. Ignoring one would carry the
+message out on something else."""
 
 
 @dataclass(frozen=True)
 class TeachRequest:
-    """A label for a range of stamps, for a numbered approach, or else for the approach in view."""
+    """A label for a numbered track, for a box in one frame, for a range of stamps, or else for
+    the main object."""
 
     label: str
     start: float | None = None
     end: float | None = None
     id: MessageId = None
     approach: int | None = None
+    stamp: float | None = None
+    box: Box | None = None
+    ignored: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:
         """The same for a message that is sent again. Empty without an id."""
-        return _key(self.id, label_key(self.label), self.start, self.end, self.approach)
+        boxed = (self.stamp, self.box) if self.box else ()
+        return _key(self.id, label_key(self.label), self.start, self.end, self.approach, *boxed)
 
 
 @dataclass(frozen=True)
 class Command:
-    """`undo`, `forget` with a label, or `rename` with a label and its new name."""
+    """One of `COMMANDS`."""
 
     kind: str
     label: str = ""
-    new_label: str = ""
+    to: str = ""
+    """The new label, or the role."""
     id: MessageId = None
+    entry: int = 0
+    ignored: tuple[str, ...] = ()
 
     @property
     def key(self) -> str:
         """The same for a message that is sent again. Empty without an id."""
-        return _key(self.id, self.kind, label_key(self.label), self.new_label)
+        entry = (self.entry,) if self.entry else ()
+        return _key(self.id, self.kind, label_key(self.label), self.to, *entry)
+
+
+Request = TeachRequest | Command
 
 
 class MessageError(LvqError):
@@ -53,32 +82,50 @@ class MessageError(LvqError):
 
 
 def parse_teach(text: str) -> TeachRequest:
-    """Read a bare label, or JSON with `label` and perhaps `from`, `to`, `approach`, `id`."""
+    """Read a bare label, or a JSON object with `label`."""
     fields = _fields(text, bare="label")
     try:
+        cure = 'a label takes "from" and "to", "approach", or "stamp" and "box"'
+        if "command" in fields:
+            cure = "send commands to the topic `command`"
+        ignored = _other_keys(fields, _TEACH_KEYS, cure)
         start, end = _seconds(fields, "from"), _seconds(fields, "to")
         if (start is None) != (end is None):
             raise LvqError('give both "from" and "to", or neither')
         if start is not None and end is not None and start > end:
             raise LvqError(f'"from" ({start}) is later than "to" ({end}); swap them')
-        approach = fields.get("approach")
+        approach, stamp, box = fields.get("approach"), None, None
         if approach is not None and type(approach) is not int:
             raise LvqError('"approach" must be the whole number from a result or a query')
-        return TeachRequest(_label(fields, "label"), start, end, fields.get("id"), approach)
+        if approach is None and start is None:
+            stamp, box = _seconds(fields, "stamp"), _box(fields.get("box"))
+        else:  # Such as a result that is sent back with another label.
+            ignored += tuple(key for key in ("stamp", "box") if key in fields)
+        if (stamp is None) != (box is None):
+            raise LvqError('give both "stamp" and "box", or name the frames by "from" and "to"')
+        label = _label(fields, "label")
+        return TeachRequest(label, start, end, fields.get("id"), approach, stamp, box, ignored)
     except LvqError as error:
         raise MessageError(str(error), fields.get("id")) from None
 
 
 def parse_command(text: str) -> Command:
-    """Read a JSON object with `command` and, as that needs them, `label` and `to`."""
+    """Read a JSON object with `command` and the keys that this needs."""
     fields = _fields(text, bare="command")
     try:
         kind = fields.get("command")
-        if kind not in COMMANDS:
+        if not isinstance(kind, str) or (keys := COMMANDS.get(kind)) is None:
             raise LvqError(f'"command" must be one of {", ".join(COMMANDS)}')
-        label = "" if kind == "undo" else _label(fields, "label")
-        new_label = _label(fields, "to") if kind == "rename" else ""
-        return Command(kind, label, new_label, fields.get("id"))
+        takes = " and ".join(f'"{key}"' for key in keys) or "no more keys"
+        cure = f"{kind} takes {takes}; `remove` takes back one lesson by its entry"
+        ignored = _other_keys(fields, ("command", *keys), cure)
+        label, to = (_label(fields, key) if key in keys else "" for key in ("label", "to"))
+        if "role" in keys and (to := label_key(str(fields.get("role")))) not in ROLES:
+            raise LvqError(f'"role" must be {" or ".join(ROLES)}')
+        entry = fields.get("entry") if "entry" in keys else 0
+        if type(entry) is not int or ("entry" in keys and entry < 1):
+            raise LvqError('"entry" must be the whole number from the receipt of a lesson')
+        return Command(kind, label, to, fields.get("id"), entry, ignored)
     except LvqError as error:
         raise MessageError(str(error), fields.get("id")) from None
 
@@ -105,6 +152,15 @@ def _fields(text: str, bare: str) -> dict[str, Any]:
     return fields
 
 
+def _other_keys(fields: dict[str, Any], known: Collection[str], cure: str) -> tuple[str, ...]:
+    """The keys that are ignored. One that selects something is refused instead."""
+    others = tuple(key for key in fields if key not in known and key != "id")
+    for key in others:
+        if key.strip().lower() in _SELECTING and fields[key] not in (None, ""):
+            raise LvqError(f'"{key}" has no meaning in this message, so nothing was done: {cure}')
+    return others
+
+
 def _label(fields: dict[str, Any], key: str) -> str:
     if key not in fields:
         raise LvqError(f'the message has no "{key}"; add it')
@@ -121,3 +177,17 @@ def _seconds(fields: dict[str, Any], key: str) -> float | None:
     if type(value) not in (int, float) or not abs(value) < 2**63:
         raise LvqError(f'"{key}" must be a stamp in seconds, such as 12.5')
     return float(value)
+
+
+def _box(value: Any) -> Box | None:
+    if value is None:
+        return None
+    is_numbers = isinstance(value, list) and all(type(each) in (int, float) for each in value)
+    if not is_numbers or len(value) != 4 or not all(abs(each) < 2**31 for each in value):
+        raise LvqError('"box" must be [x, y, width, height] in the pixels of the frame')
+    if min(value[2:]) < limits.BOX_SIDE:
+        raise LvqError(
+            f'"box" is {value[2]} × {value[3]}, and a side must be at least {limits.BOX_SIDE} '
+            "pixels; give [x, y, width, height] in pixels, not in shares of the frame"
+        )
+    return Box(*map(round, value))

@@ -1,42 +1,59 @@
-"""A frame with its box, label and certainty drawn in."""
+"""A frame with the box, label and certainty of each object drawn in."""
 
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from lvq_perception.types import Box, FrameResult, ObjectResult
 from lvq_perception.util.arrays import Pixels
 
+Colour = tuple[int, int, int]
 _KNOWN, _NOVEL, _NOTHING = (90, 200, 60), (40, 170, 255), (200, 200, 200)
 
 
-def annotated(pixels: Pixels, result: dict[str, Any]) -> Pixels:
-    """A copy of the frame that shows a result."""
+def annotated(pixels: Pixels, result: FrameResult) -> Pixels:
+    """A copy of the frame that shows a result. The frame may have been scaled since.
+
+    Among several objects, the main one has the thickest box.
+    """
     canvas = pixels.copy()
     height, width = canvas.shape[:2]
-    size = max(11, height // 20)
-    if result["approach"] is None:
-        colour, words = _NOTHING, ["no object"]
-    elif result["label"] is None:
-        colour, words = _NOVEL, ["nothing learnt yet"]
-    else:
-        colour = _NOVEL if result["novel"] else _KNOWN
-        doubt = "novel, perhaps " if result["novel"] else ""
-        words = [doubt + result["label"], f"{result['certainty']:.2f}"]
-    x, y, box_width, box_height = result["box"] or (0, 0, width, height)
-    corner = x + box_width - 1, y + box_height - 1
-    cv2.rectangle(canvas, (x, y), corner, colour, max(1, size // 7))
-    caption = np.hstack([_lettering(word, size, colour) for word in words])[:height, :width]
-    top, left = max(0, y - len(caption)), min(x, width - caption.shape[1])
-    canvas[top : top + len(caption), left : left + caption.shape[1]] = caption
+    whole, scale = Box(0, 0, width, height), width / result.size[0] if result.size else 1
+    size = max(11, height // (20 if len(result.objects) < 2 else 28))
+    if not result.objects:
+        _draw(canvas, whole, ["no object"], _NOTHING, size, max(1, size // 7))
+    for found in reversed(result.objects):
+        box = Box(*(round(value * scale) for value in found.box)) if found.box else whole
+        colour = _NOVEL if found.novel or found.label is None else _KNOWN
+        thickness = max(1, size // (5 if found is result.main else 12))
+        _draw(canvas, box, _words(found), colour, size, thickness)
     return canvas
 
 
+def _words(found: ObjectResult) -> list[str]:
+    if found.label is None:
+        return ["unknown" if found.approach is None else f"unknown #{found.approach}"]
+    return [("novel, perhaps " if found.novel else "") + found.label, f"{found.certainty:.2f}"]
+
+
+def _draw(
+    canvas: Pixels, box: Box, words: list[str], colour: Colour, size: int, thickness: int
+) -> None:
+    height, width = canvas.shape[:2]
+    cv2.rectangle(
+        canvas, box[:2], (box.x + box.width - 1, box.y + box.height - 1), colour, thickness
+    )
+    caption = np.hstack([_lettering(word, size, colour) for word in words])[:height, :width]
+    top = min(max(0, box.y - len(caption)), height - len(caption))
+    left = min(max(0, box.x), width - caption.shape[1])
+    canvas[top : top + len(caption), left : left + caption.shape[1]] = caption
+
+
 @lru_cache(maxsize=256)
-def _lettering(text: str, size: int, colour: tuple[int, int, int]) -> Pixels:
+def _lettering(text: str, size: int, colour: Colour) -> Pixels:
     """Pillow draws it, because OpenCV 4 writes every letter beyond ASCII as question marks."""
     font = _font(size)
     strip = Image.new("RGB", (int(font.getlength(text)) + size // 2, size * 3 // 2), colour)

@@ -1,52 +1,80 @@
-"""Calibration in a process of its own, at a low priority, so that frames never wait for it."""
+"""Keep a running robot calibrated: at once, or in a process of its own so that no frame waits."""
 
+import logging
+import math
 import os
+import signal
 import subprocess
 import sys
-import threading
-import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO, Protocol
 
 import numpy as np
 
 from lvq_perception.competence.calibration import Calibration
 from lvq_perception.competence.holdout import concat_answers, split_answers
 from lvq_perception.learning.prediction import Predictions
+from lvq_perception.live.window import Window
 from lvq_perception.profile.files import pack, unpack
-from lvq_perception.profile.folder import Profile
-from lvq_perception.profile.history import History
-from lvq_perception.profile.journal_dataset import JournalDataset
+from lvq_perception.profile.journal_dataset import calibrate_folder
+from lvq_perception.recognizer import Recognizer
 from lvq_perception.util.errors import LvqError
 
+log = logging.getLogger(__name__)
+_GROWTH = 0.03
+"""Calibration runs again once the journal has grown by this share, or was corrected."""
+_RETRY = 30.0
+Outcome = tuple[Calibration, int, dict[int, Predictions]]
+"""The calibration, how many entries it rests on, and the held-out answers by entry."""
 
-class Calibrator:
-    """One run. It only reads the profile, and hands its result over through a pipe."""
+
+class Run(Protocol):
+    """One calibration of the profile in a folder. It only reads the profile."""
+
+    def poll(self) -> Outcome | None:
+        """The outcome, or None while it is under way."""
+
+    def cancel(self) -> None:
+        """End it."""
+
+
+class InProcess:
+    """A run that is carried out when it is first asked for its outcome."""
 
     def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def poll(self) -> Outcome:
+        """The outcome."""
+        return calibrate_folder(self._folder)
+
+    def cancel(self) -> None:
+        """Nothing is under way."""
+
+
+class InChildProcess:
+    """A run at a low priority, which hands its outcome over in a file in memory."""
+
+    def __init__(self, folder: Path) -> None:
+        self._output, self._errors = (os.fdopen(os.memfd_create(n), "w+b") for n in ("out", "err"))
         self._process = subprocess.Popen(
             [sys.executable, "-m", __name__, str(folder.absolute()), str(os.getpid())],
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
+            stdout=self._output,
+            stderr=self._errors,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
         )
         with suppress(OSError):  # The node itself may run at a lower one already.
             os.setpriority(os.PRIO_PROCESS, self._process.pid, 10)
-        reader = ThreadPoolExecutor(1, "calibrator")
-        self._output: Future[tuple[bytes, bytes]] = reader.submit(self._process.communicate)
-        reader.shutdown(wait=False)
 
-    @property
-    def done(self) -> bool:
-        """Whether `result` is ready."""
-        return self._output.done()
-
-    def result(self) -> tuple[Calibration, int, dict[int, Predictions]]:
-        """The calibration, how many entries it rests on, and the held-out answers by entry."""
-        output, errors = self._output.result()
-        if status := self._process.returncode:
+    def poll(self) -> Outcome | None:
+        """The outcome, or None while the process runs."""
+        if (status := self._process.poll()) is None:
+            return None
+        output, errors = _drained(self._output), _drained(self._errors)
+        if status:
             lines = errors.decode(errors="replace").strip().splitlines()
             raise LvqError(f"calibration failed: {lines[-1] if lines else f'status {status}'}")
         state = unpack(output)
@@ -54,30 +82,92 @@ class Calibrator:
         return Calibration.from_state(state), int(state["entries"]), held
 
     def cancel(self) -> None:
-        """End the run."""
+        """End the process."""
         self._process.kill()
-        self._output.result()
+        self._process.wait()
+        self._output.close()
+        self._errors.close()
 
 
-def _end_with(parent: int) -> None:
-    """A node that was killed cannot call `cancel`."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    os._exit(1)
+class Calibrator:
+    """Starts a run whenever one is due, and gives its outcome to the recognizer and the window."""
+
+    def __init__(
+        self,
+        recognizer: Recognizer,
+        window: Window,
+        start: Callable[[Path], Run],
+        clock: Callable[[], float],
+    ) -> None:
+        self._recognizer, self._window, self._start, self._clock = recognizer, window, start, clock
+        self._run: Run | None = None
+        self._failed_at = -math.inf
+        self.last_error = ""
+        """Why the last calibration failed or was not stored, until one succeeds."""
+
+    @property
+    def running(self) -> bool:
+        """Whether a calibration is under way."""
+        return self._run is not None
+
+    def advance(self) -> None:
+        """Take the outcome of a finished run, and start one if it is due."""
+        try:
+            self._collect()
+            if self._run is None and self._is_due():
+                self._run = self._start(self._recognizer.folder)
+                self._collect()
+        except (LvqError, OSError) as error:
+            self._run = None
+            if not self._recognizer.lacking():  # Else an undo overtook it.
+                log.error("%s", error)
+                self.last_error, self._failed_at = str(error), self._clock()
+
+    def close(self) -> None:
+        """End a run that is under way. The next start takes it up again."""
+        if self._run is not None:
+            self._run.cancel()
+
+    def _collect(self) -> None:
+        if self._run is not None and (outcome := self._run.poll()):
+            calibration, entries, held_out = outcome
+            self._run = None
+            self._window.take_held_out(held_out)
+            self._recognizer.adopt(calibration, entries)
+            self.last_error = ""
+
+    def _is_due(self) -> bool:
+        recognizer = self._recognizer
+        if self._clock() - self._failed_at < _RETRY or recognizer.lacking():
+            return False
+        since = recognizer.history.entries[recognizer.calibrated_at :]
+        corrected = any(not entry.frames for entry in since)
+        grown = len(since) > _GROWTH * recognizer.calibrated_at
+        return corrected or grown or bool(self.last_error)
+
+
+def _drained(file: BinaryIO) -> bytes:
+    with file:
+        file.seek(0)
+        return file.read()
 
 
 def _main(folder: str, parent: str) -> None:
-    threading.Thread(target=_end_with, args=[int(parent)], daemon=True).start()
+    def end_with_parent(*_: object) -> None:  # A node that was killed cannot call `cancel`.
+        if os.getppid() != int(parent):
+            os._exit(1)
+
+    signal.signal(signal.SIGALRM, end_with_parent)
+    signal.setitimer(signal.ITIMER_REAL, 0.5, 0.5)
     try:
-        profile = Profile(Path(folder), writable=False, check=False)
-        history = History(profile.journal.entries())
-        calibration, held = JournalDataset(profile, history).calibrate()
+        calibration, entries, held = calibrate_folder(Path(folder))
     except LvqError as error:
         sys.exit(str(error))
-    numbers = {"held": np.array(list(held)), "entries": np.array(history.last)}
-    sys.stdout.buffer.write(
-        pack(calibration.state() | concat_answers(list(held.values())) | numbers)
-    )
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    numbers = {"held": np.array(list(held)), "entries": np.array(entries)}
+    answers = concat_answers(list(held.values()))
+    sys.stdout.buffer.write(pack(calibration.state() | answers | numbers))
 
 
 if __name__ == "__main__":

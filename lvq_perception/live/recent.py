@@ -1,96 +1,80 @@
-"""The frames that a label may still refer to."""
+"""The tracks and samples that a label may still refer to."""
 
-import itertools
-from collections import deque
-from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+import math
+from collections import Counter, deque
 
-from lvq_perception.util.arrays import Floats
+from lvq_perception.live.frames import Frame
+from lvq_perception.tracking.track import Sample, Track
 
-T = TypeVar("T")
-MOST_FRAMES, MOST_PER_APPROACH = 3000, 400
-_ROUNDING = 1e-6
+MAX_RECENT_SAMPLES = 3000
+ROUNDING = 1e-6
 """Seconds that a stamp can lose on its way through a float."""
 
 
-@dataclass(eq=False)
-class Frame:
-    """A frame that showed an object."""
-
-    stamp: float
-    lap: int
-    approach: int
-    view: int
-    vector: Floats
-    picture: bytes | None = None
-    lesson: int = 0
-    """The journal entry that it was taught in, if any."""
-    number: int = field(default_factory=itertools.count().__next__)
-
-
-@dataclass
-class Thinned(Generic[T]):
-    """An even sample of a sequence of any length."""
-
-    most: int
-    kept: list[T] = field(default_factory=list)
-    count: int = 0
-    _stride: int = 1
-
-    def add(self, item: T) -> bool:
-        """Offer the next item; true if it is taken. When there are too many, every other goes."""
-        if taken := self.count % self._stride == 0:
-            self.kept.append(item)
-        self.count += 1
-        if len(self.kept) > self.most:
-            self.kept, self._stride = self.kept[::2], 2 * self._stride
-        return taken
-
-
-class RecentFrames:
-    """The last frames, all of them, and the last approaches. A long approach is thinned out, so
+class RecentTracks:
+    """The last samples, all of them, and the last tracks. A long track thins its samples out, so
     that it does not push out the others."""
 
     def __init__(self) -> None:
-        self._approaches: dict[int, Thinned[Frame]] = {}
+        self._tracks: dict[int, Track] = {}
+        self._sizes: dict[int, int] = {}
         self._size = 0
-        self._latest: deque[Frame] = deque(maxlen=MOST_FRAMES)
-        self.in_view: int | None = None
-        """The approach of the last frame, unless that showed no object."""
-        self.stamp, self.lap = -float("inf"), 0
+        self._latest: deque[Sample] = deque(maxlen=MAX_RECENT_SAMPLES)
+        self._mains: deque[tuple[int, float, int]] = deque(maxlen=MAX_RECENT_SAMPLES)
+        """The lap, the stamp and the main track of recent frames, where tracks are followed."""
+        self.in_view: list[Track] = []
+        """The tracks of the last frame, the main one first."""
+        self.last_main: Track | None = None
+        """The latest main track since the last gap, which may have left."""
+        self.stamp, self.run, self.lap, self.time = -math.inf, 0, 0, 0.0
 
-    def add(self, stamp: float, lap: int, frame: Frame | None) -> None:
-        """Note a frame, and keep it if it showed an object."""
-        self.stamp, self.lap = stamp, lap
-        self.in_view = None if frame is None else frame.approach
-        if frame is None:
-            return
-        self._latest.append(frame)
-        frames = self._approaches.setdefault(frame.approach, Thinned(MOST_PER_APPROACH))
-        self._size -= len(frames.kept)
-        frames.add(frame)
-        self._size += len(frames.kept)
-        while self._size > MOST_FRAMES:
-            self._size -= len(self._approaches.pop(next(iter(self._approaches))).kept)
+    def add(self, frame: Frame, tracks: list[Track], samples: list[Sample]) -> None:
+        """Note a frame with its tracks, and the samples that it gave them."""
+        self.last_main = tracks[0] if tracks else self.last_main if frame.run == self.run else None
+        self.stamp, self.run, self.lap, self.time = frame.stamp, frame.run, frame.lap, frame.time
+        self.in_view = tracks
+        self._latest.extend(samples)
+        if tracks and tracks[0].followed:
+            self._mains.append((frame.lap, frame.stamp, tracks[0].number))
+        for track in tracks:  # The one that was seen longest ago comes first, and goes first.
+            self._tracks[track.number] = self._tracks.pop(track.number, track)
+            size = max(len(track.samples.kept), 1)
+            self._size += size - self._sizes.get(track.number, 0)
+            self._sizes[track.number] = size
+        while self._size > MAX_RECENT_SAMPLES and len(self._tracks) > len(tracks):
+            oldest = self._tracks.pop(next(iter(self._tracks)))
+            self._size -= self._sizes.pop(oldest.number)
 
-    def of_approach(self, approach: int) -> list[Frame]:
-        """Its frames, or none if it is too long ago."""
-        frames = self._approaches.get(approach)
-        return [] if frames is None else list(frames.kept)
+    def track(self, number: int) -> Track | None:
+        """The track with this number, unless that is too long ago."""
+        return self._tracks.get(number)
 
-    def between(self, start: float, end: float) -> list[Frame]:
-        """The frames with these stamps, from the latest lap that has any."""
-        start, end = start - _ROUNDING, end + _ROUNDING
-        spans = (each.kept for each in self._approaches.values())
-        older = [frame for kept in spans if kept[0].stamp <= end for frame in kept]
-        found = {frame for frame in (*older, *self._latest) if start <= frame.stamp <= end}
-        lap = max((frame.lap for frame in found), default=0)
-        return sorted((f for f in found if f.lap == lap), key=lambda f: f.number)
+    def between(self, start: float, end: float) -> list[Sample]:
+        """The samples with these stamps, from the latest lap that has any."""
+        start, end = start - ROUNDING, end + ROUNDING
+        spans = (each.samples.kept for each in self._tracks.values())
+        older = [sample for kept in spans if kept and kept[0].stamp <= end for sample in kept]
+        found = {sample for sample in (*older, *self._latest) if start <= sample.stamp <= end}
+        lap = max((sample.lap for sample in found), default=0)
+        return sorted((each for each in found if each.lap == lap), key=lambda each: each.order)
+
+    def followed_between(self, start: float, end: float) -> Track | None:
+        """The followed track that a range of stamps means: the one whose samples have just that
+        range, as in a query, or else the one that was the main object in most of its frames."""
+        mains = [(lap, n) for lap, at, n in self._mains if start - ROUNDING <= at <= end + ROUNDING]
+        counts = Counter(number for lap, number in mains if lap == mains[-1][0])
+        usual = self.track(counts.most_common(1)[0][0]) if counts else None
+        quoted = [
+            track
+            for track in self._tracks.values()
+            if track.followed and track.evidence.quoted == (start, end)
+        ]
+        return quoted[-1] if quoted else usual
 
     def has_reached(self, start: float) -> bool:
         """Whether the last frame had this stamp or a later one."""
-        return self.stamp >= start - _ROUNDING
+        return self.stamp >= start - ROUNDING
 
     def has_passed(self, end: float) -> bool:
         """Whether the last frame had a later stamp."""
-        return self.stamp > end + _ROUNDING
+        return self.stamp > end + ROUNDING

@@ -1,67 +1,55 @@
-"""A running robot: frames and labels go in; results, receipts and reports come out."""
+"""The pipeline on three threads, so that neither the disk nor a report holds up a frame.
+
+- The caller's thread puts frames and requests. It owns each frame's place in the stream.
+- `frames` calls `Pipeline.step`, `request` and `tick`. It owns the tracks with their samples, and
+  the labels that wait for frames.
+- `lessons` carries out the work of each request, in order. It owns the journal, and the marks
+  that say which samples and tracks are taught.
+- `report` calls `Pipeline.report`. It owns the calibration, the estimate and the queries.
+
+What another thread owns is only read. The recognizer, the window and the queue are shared, and
+have their own locks.
+"""
 
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Protocol
 
-from lvq_perception.competence.estimate import Estimate
-from lvq_perception.json_codec.requests import MessageError
-from lvq_perception.live.inbox import Arrival, Message
-from lvq_perception.live.lessons import Lessons
-from lvq_perception.live.pump import Pump
-from lvq_perception.live.recent import Frame, RecentFrames
-from lvq_perception.live.teacher import Teacher
-from lvq_perception.live.tracker import Gaps, Tracker
-from lvq_perception.live.watch import Watch
-from lvq_perception.live.window import Window
-from lvq_perception.profile.files import StorageError
-from lvq_perception.profile.folder import Header
-from lvq_perception.profile.space import checked_vectors, fitted_to, transformed, untransformed
+from lvq_perception.json_codec.requests import Request
+from lvq_perception.live.calibrator import InChildProcess
+from lvq_perception.live.frame_worker import FrameWorker
+from lvq_perception.live.frames import Frame
+from lvq_perception.live.pipeline import Pipeline, Work
+from lvq_perception.live.reporter import Report
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Streaming
-from lvq_perception.types import Result
-from lvq_perception.util.arrays import Floats, Pixels
+from lvq_perception.types import FrameResult, Reply
+from lvq_perception.util import limits
+from lvq_perception.util.arrays import Pixels
 
 log = logging.getLogger(__name__)
-_SAVE_EVERY = 30
-"""Reports between two saves of the window."""
-
-
-@dataclass(frozen=True)
-class Report:
-    """The state of things, once a second."""
-
-    estimate: Estimate
-    distogram: Floats
-    learner: dict[str, Any]
-    trouble: str
-    """Why lessons or calibrations cannot be stored, if that is so."""
 
 
 class Listener(Protocol):
     """Whoever passes the session's output on. It is called from the session's threads."""
 
-    def on_result(self, frame: Arrival, result: dict[str, Any], pixels: Pixels | None) -> None:
+    def on_result(self, frame: Frame, result: FrameResult, pixels: Pixels | None) -> None:
         """One for every frame that was processed."""
 
-    def on_receipt(self, receipt: dict[str, Any]) -> None:
+    def on_reply(self, reply: Reply) -> None:
         """One for every label or command."""
 
     def on_report(self, report: Report) -> None:
-        """Each second of wall time, whatever the clock or the camera do."""
-
-    def on_query(self, query: dict[str, Any]) -> None:
-        """An approach that a label would help with."""
-
-    def on_classes(self, classes: list[dict[str, Any]]) -> None:
-        """At the start, and when the journal has changed."""
+        """Each second of wall time, whatever the ROS clock or the camera do."""
 
 
 class Session:
-    """Three threads, so that none holds up another: frames, lessons, and the report."""
+    """Frames and requests can be put at once, and are worked on from `start` until `close`."""
 
     def __init__(
         self,
@@ -71,127 +59,71 @@ class Session:
         *,
         lossless: bool = False,
     ) -> None:
-        self._recognizer, self._settings, self._listener = recognizer, settings, listener
-        self._gaps, self._tracker, self._recent = Gaps(), Tracker(), RecentFrames()
-        self._window = Window(recognizer)
-        self.lessons = Lessons(recognizer, self._window)
-        self._teacher = Teacher(self.lessons, self._recent, listener.on_receipt)
-        self._watch = Watch(recognizer, self._window, self._recent, self.lessons)
-        self._unsaved, self._announced = "", -1
+        self._listener = listener
+        self.pipeline = pipeline = Pipeline(
+            recognizer, settings, time.monotonic, carry_out=self._defer, calibrate=InChildProcess
+        )
+        self.worker = FrameWorker(
+            lossless, pipeline.place, self._step, pipeline.request, pipeline.tick
+        )
+        self._room = threading.Semaphore(limits.PENDING_LABELS)
+        self._arrivals: deque[float] = deque(maxlen=limits.LABELS_PER_SECOND)
         self._stop = threading.Event()
-        self.pump: Pump = Pump(lossless, self._process, self._attend, self._tick)
-        self._reporter = threading.Thread(target=self._keep_reporting, name="report", daemon=True)
-        self._reporter.start()
+        self._lessons = ThreadPoolExecutor(1, "lessons")
+        self._frames = threading.Thread(target=self.worker.run, name="frames", daemon=True)
+        self._reports = threading.Thread(target=self._keep_reporting, name="report", daemon=True)
 
-    def put_frame(self, frame: Arrival) -> None:
+    def start(self) -> None:
+        """Start the threads. The first report follows at once."""
+        self._frames.start()
+        self._reports.start()
+
+    def put_frame(self, frame: Frame) -> None:
         """Hand over a frame. This returns at once."""
-        self._gaps.note(frame.stamp, frame.time, self._settings().approach_gap)
-        self.pump.put(replace(frame, run=self._gaps.run, lap=self._gaps.lap))
+        self.worker.put(frame)
 
-    def put_message(self, parse: Callable[[str], Message], text: str) -> None:
-        """Hand over a label or a command. This returns at once, and a receipt follows."""
-        try:
-            message = parse(text)
-            if not self._settings().learning:
-                raise MessageError("learning is switched off on this robot", message.id)
-            self._teacher.admit(message)
-        except MessageError as error:
-            self._teacher.refuse(error.id, str(error))
+    def put_request(self, request: Request) -> None:
+        """Hand over a label or a command. This returns at once, and a reply follows."""
+        now = time.monotonic()
+        if len(self._arrivals) == self._arrivals.maxlen and now - self._arrivals[0] < 1:
+            excess = f"more than {limits.LABELS_PER_SECOND} labels a second"
+        elif not self._room.acquire(blocking=False):
+            excess = f"{limits.PENDING_LABELS} labels are pending"
         else:
-            self.pump.inbox.put(message)
+            self._arrivals.append(now)
+            return self.worker.queue.put_request(request)
+        cause = f"{excess}, which is the limit; send it again later"
+        return self._listener.on_reply(Reply(request.id, error=cause))
 
     def close(self) -> None:
         """Finish the lessons that have come, and store what a restart needs."""
-        self.pump.close()
-        self._teacher.finish()
+        self.worker.queue.close()
+        if self._frames.is_alive():
+            self._frames.join()
+        self.pipeline.finish_labels()
+        self._lessons.shutdown()
         self._stop.set()
-        self._reporter.join()
-        self._watch.close()
-        self._save_window()
-        self._recognizer.model.save()
+        if self._reports.is_alive():
+            self._reports.join()
+        self.pipeline.close()
 
-    def _process(self, arrival: Arrival) -> None:
-        if arrival.lap != self._recent.lap:
-            self._teacher.ranges.close_begun()
-        content = arrival.decode()
-        pixels = content if content is not None and content.ndim > 1 else None
-        sighting = None if pixels is None else self._recognizer.extractor.extract(pixels)
-        vector = content if pixels is None else (sighting.vector if sighting else None)
-        frame, result, steady = None, Result(), Result()
-        if vector is None:
-            self._tracker.miss()
-        else:
-            vector = checked_vectors([vector], self._recognizer.dimension)[0]
-            header, tracker = self._header_for(vector), self._tracker
-            mean = untransformed(header, tracker.observe(transformed(header, vector), arrival.run))
-            result, steady = self._recognizer.classify_vectors([vector, mean])
-            frame = Frame(arrival.stamp, arrival.lap, tracker.approach, tracker.view, vector)
-        message = {
-            "stamp": arrival.stamp,
-            "frame_id": arrival.frame_id,
-            **vars(result),
-            "box": sighting and list(sighting.box),
-            "approach": frame and frame.approach,
-            "approach_label": steady.label,
-        }
-        self._listener.on_result(arrival, message, pixels)
-        if frame is not None:
-            frame.picture = sighting.picture() if sighting else None
-            self._window.add(frame, self._settings().window)
-        self._recent.add(arrival.stamp, arrival.lap, frame)
-        self._teacher.ranges.close_passed()
+    def _step(self, frame: Frame) -> None:
+        self.pipeline.step(frame, partial(self._listener.on_result, frame))
 
-    def _header_for(self, vector: Floats) -> Header:
-        """Before the first lesson has settled the transform, the one that it is going to be."""
-        header = self._recognizer.profile.header
-        return header if self._recognizer.dimension else fitted_to(header, vector[None])
+    def _defer(self, work: Work) -> None:
+        def reply() -> None:
+            try:
+                self._listener.on_reply(work())
+            finally:
+                self._room.release()
 
-    def _attend(self, message: Message, seen: bool) -> None:
-        unseen = "" if seen else "the last frame was bad or had to be dropped"
-        self._teacher.handle(message, self._silence() or unseen)
-
-    def _tick(self) -> None:
-        self._teacher.ranges.close_overdue(self.pump.traffic.last_processed)
-
-    def _silence(self) -> str:
-        limit = self._settings().stale_after
-        silent = time.monotonic() - self.pump.traffic.last_processed > limit
-        return f"no frame was classified in the last {limit:g} s" if silent else ""
+        self._lessons.submit(reply)
 
     def _keep_reporting(self) -> None:
-        due, count = time.monotonic(), 0
+        due = time.monotonic()
         while not self._stop.wait(max(0.0, due - time.monotonic())):
-            due, count = max(due + 1, time.monotonic()), count + 1
+            due = max(due + 1, time.monotonic())
             try:
-                self._report()
-                if count % _SAVE_EVERY == 0 or self._unsaved:
-                    self._save_window()
+                self._listener.on_report(self.pipeline.report())
             except Exception:  # The supervisor takes the silence as a reason to delegate.
                 log.exception("the report failed")
-
-    def _report(self) -> None:
-        memory = self._recognizer.model
-        entries = memory.history.last
-        self._watch.keep_calibrated()
-        estimate, distogram = self._watch.estimate(self._silence())
-        learner = {
-            "classes": len(memory.history.classes),
-            "lessons": len(memory.history.class_of),
-            "prototypes": memory.prototype_count,
-            "alpha": memory.system and memory.system.alpha,
-            "calibrating": self._watch.calibrating,
-        }
-        trouble = self._teacher.trouble or self._watch.trouble or self._unsaved
-        self._listener.on_report(Report(estimate, distogram, learner, trouble))
-        if query := self._watch.query(self._settings()):
-            self._listener.on_query(query)
-        if entries != self._announced:
-            self._announced = entries
-            self._listener.on_classes(self._watch.classes())
-
-    def _save_window(self) -> None:
-        try:
-            self._window.save()
-            self._unsaved = ""
-        except StorageError as error:
-            self._unsaved = str(error)

@@ -1,107 +1,170 @@
-"""Labels and commands: admit them, find the frames that they mean, and send receipts."""
+"""Carry out labels and commands, in such a way that no frame is taught twice."""
 
 import logging
-import threading
-import time
-from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from dataclasses import replace
 
-from lvq_perception.json_codec.requests import Command, MessageError, MessageId, TeachRequest
-from lvq_perception.live.inbox import Message
-from lvq_perception.live.lessons import Lessons
-from lvq_perception.live.ranges import Ranges
-from lvq_perception.live.recent import Frame, RecentFrames
+import numpy as np
+
+from lvq_perception.json_codec.requests import Command, Request, TeachRequest
+from lvq_perception.live.label_matcher import Match
+from lvq_perception.live.pictures import KeptFrame, RemotePictures
+from lvq_perception.live.window import Window
 from lvq_perception.profile.files import StorageError
-from lvq_perception.types import Receipt
-from lvq_perception.util import limits
+from lvq_perception.profile.history import DETECTOR, ONLINE, Entry
+from lvq_perception.profile.journal import Lesson
+from lvq_perception.recognizer import Recognizer
+from lvq_perception.settings import Streaming
+from lvq_perception.tracking.track import Sample
+from lvq_perception.types import NO_OBJECT, Box, Receipt, Reply
 from lvq_perception.util.errors import LvqError
+from lvq_perception.util.labels import label_key
 
 log = logging.getLogger(__name__)
+_MAX_COMPARED_LESSONS = 20
+"""That are read back to tell a repeat. Only a camera without stamps offers more."""
+_MAX_FALSE_VIEWS = 4
 
 
 class Teacher:
-    """Frames are chosen on the thread that classifies them, so a label meets exactly the frames
-    that came before it. The disk and the learner are waited for on a thread of their own."""
+    """Waits for the disk and the learner. Each call gives a reply, whatever goes wrong."""
 
     def __init__(
-        self, lessons: Lessons, recent: RecentFrames, send: Callable[[dict[str, Any]], None]
+        self,
+        recognizer: Recognizer,
+        window: Window,
+        pictures: RemotePictures,
+        settings: Callable[[], Streaming],
     ) -> None:
-        self._lessons, self._recent, self._send = lessons, recent, send
-        self.ranges = Ranges(recent, self._teach_range)
-        self._worker = ThreadPoolExecutor(1, "teacher")
-        self._room = threading.Semaphore(limits.PENDING_LABELS)
-        self._arrivals: deque[float] = deque(maxlen=limits.LABELS_PER_SECOND)
-        self.trouble = ""
+        self._recognizer, self._window = recognizer, window
+        self._pictures, self._settings = pictures, settings
+        self.hits: dict[int, float] = {}
+        """By journal entry: the share of its frames that were named rightly before the lesson."""
+        self.last_error = ""
         """Why the last write failed, until one succeeds."""
 
-    def admit(self, message: Message) -> None:
-        """Count a message that has just come, or refuse it. `handle` must follow."""
-        now = time.monotonic()
-        if len(self._arrivals) == self._arrivals.maxlen and now - self._arrivals[0] < 1:
-            cause = f"more than {limits.LABELS_PER_SECOND} labels a second, which is the limit"
-            raise MessageError(f"{cause}; send it again later", message.id)
-        if not self._room.acquire(blocking=False):
-            cause = f"{limits.PENDING_LABELS} labels are pending, which is the limit"
-            raise MessageError(f"{cause}; send it again later", message.id)
-        self._arrivals.append(now)
+    def teach(self, match: Match) -> Reply:
+        """Learn those of the label's samples that were not taught yet."""
+        return self._attempt(match.request, lambda: self._teach(match))
 
-    def handle(self, message: Message, blindness: str) -> None:
-        """Act on a message. `blindness` says why the last frame cannot be meant, if so."""
-        if isinstance(message, Command):
-            self.ranges.close_begun()  # An undo means the label that was sent before it.
-            self._submit(message, lambda: self._lessons.correct(message))
-        elif message.approach is not None:
-            frames = self._recent.of_approach(message.approach)
-            # Numbers begin again with each start. The stamps, if given, tell the old ones apart.
-            if message.start is not None and message.end is not None:
-                stamped = self._recent.between(message.start, message.end)
-                frames = frames if any(f.approach == message.approach for f in stamped) else []
-            self._teach(message, frames, f"approach {message.approach} is not a recent one")
-        elif message.start is not None and message.end is not None:
-            self.ranges.add(message, message.start, message.end)
-        elif blindness or self._recent.in_view is None:
-            self._teach(message, [], blindness or "no object is in view")
-        else:
-            self._teach(message, self._recent.of_approach(self._recent.in_view))
+    def correct(self, command: Command) -> Reply:
+        """Carry out a command."""
+        given = command.kind, command.label, command.to, command.key, command.entry
+        return self._attempt(command, lambda: Reply(command.id, self._recognizer.correct(*given)))
 
-    def refuse(self, id: MessageId, cause: str, label: str | None = None) -> None:
-        """Send the receipt of a failure."""
-        log.warning("a label or command was refused: %s", cause)
-        self._send({"id": id, "label": label, "error": cause})
+    def _attempt(self, request: Request, work: Callable[[], Reply]) -> Reply:
+        try:
+            reply = work()
+        except Exception as error:  # Whatever went wrong, the sender must hear of it.
+            if isinstance(error, StorageError):
+                self.last_error = str(error)
+            elif not isinstance(error, LvqError):
+                log.exception("teaching failed")
+            reply = Reply(request.id, error=str(error) or repr(error), label=request.label or None)
+        if reply.receipt and not reply.receipt.repeated:
+            self.last_error = ""
+        return replace(reply, ignored=request.ignored)
 
-    def finish(self) -> None:
-        """Close all ranges, and return once every message has its receipt."""
-        self.ranges.close_all()
-        self._worker.shutdown()
+    def _teach(self, match: Match) -> Reply:
+        request, samples, history = match.request, match.samples, self._recognizer.history
+        if done := history.requests.get(request.key):
+            return self._repeat(request, done, done.frames)
+        if match.frame is not None:
+            return Reply(request.id, self._learn_box(request, match.frame))
+        if not samples:
+            raise LvqError(f"{match.refusal}, so nothing was learnt")
+        self._mark_replayed(request.label, samples)
+        numbers = [each.lesson for each in samples] + (match.track.lessons if match.track else [])
+        earlier = [history.entries[n - 1] for n in dict.fromkeys(numbers) if history.holds(n)]
+        same = [e for e in earlier if label_key(history.label_of(e)) == label_key(request.label)]
+        other = next((history.label_of(e) for e in reversed(earlier) if e not in same), "")
+        if other and match.track:
+            return replace(self._learn(match, samples, 0, earlier), replaced=other)
+        if fresh := [sample for sample in samples if not history.holds(sample.lesson)]:
+            warning = other and (
+                f"earlier frames of this approach stay taught as {other!r}; if that was a "
+                "mistake, undo both lessons and teach it again"
+            )
+            return replace(
+                self._learn(match, fresh, same[-1].approach if same else 0), warning=warning
+            )
+        if same:
+            return self._repeat(request, same[-1], sum(numbers.count(e.number) for e in same))
+        raise LvqError(f"these frames were taught as {other!r}; undo that lesson first")
 
-    def _teach_range(self, request: TeachRequest, frames: list[Frame]) -> None:
-        cause = f"no recent frame from {request.start} to {request.end} shows an object"
-        if len(frames) > 1 and frames[0].stamp == frames[-1].stamp == 0:
-            frames, cause = [], "the camera sets no stamps for a range to refer to"
-        self._teach(request, frames, cause)
+    def _repeat(self, request: TeachRequest, entry: Entry, frames: int) -> Reply:
+        label = self._recognizer.history.label_of(entry)
+        return Reply(request.id, Receipt(label, frames, entry.number, repeated=True))
 
-    def _teach(self, request: TeachRequest, frames: list[Frame], if_none: str = "") -> None:
-        approach = frames[-1].approach if frames else None
-        self._submit(request, lambda: self._lessons.teach(request, frames, if_none), approach)
+    def _mark_replayed(self, label: str, samples: list[Sample]) -> None:
+        """Find lessons from an earlier pass of a bag, which may have dropped other frames: they
+        bear this label, cover these stamps, and hold at least one of these very vectors."""
+        history = self._recognizer.history
+        taught, start, end = history.find(label), samples[0].stamp, samples[-1].stamp
+        suspects = [
+            entry
+            for entry in (taught.entries if taught else ())
+            if entry.first_stamp <= end and start <= entry.last_stamp
+            if entry.number in history.class_of
+        ][-_MAX_COMPARED_LESSONS:]
+        for entry, vectors in zip(suspects, self._recognizer.vectors_of(suspects), strict=True):
+            held = {vector.tobytes() for vector in vectors}
+            copies = [sample.vector.tobytes() in held for sample in samples]
+            for sample, is_copy in zip(samples, copies, strict=True) if any(copies) else ():
+                covered = entry.first_stamp <= sample.stamp <= entry.last_stamp
+                if (is_copy or covered) and not history.holds(sample.lesson):
+                    sample.lesson = entry.number
 
-    def _submit(
-        self, message: Message, work: Callable[[], Receipt], approach: int | None = None
-    ) -> None:
-        def run() -> None:
-            try:
-                receipt = work()
-                self.trouble = self.trouble if receipt.repeated else ""
-                learnt = None if receipt.repeated else approach
-                self._send({"id": message.id, **vars(receipt), "approach": learnt})
-            except Exception as error:  # Whatever went wrong, the sender must hear of it.
-                if isinstance(error, StorageError):
-                    self.trouble = str(error)
-                elif not isinstance(error, LvqError):
-                    log.exception("teaching failed")
-                self.refuse(message.id, str(error) or repr(error), message.label or None)
-            finally:
-                self._room.release()
+    def _learn(
+        self,
+        match: Match,
+        samples: list[Sample],
+        continues: int,
+        replaced: list[Entry] | None = None,
+    ) -> Reply:
+        request, recognizer = match.request, self._recognizer
+        size = recognizer.dimension or len(samples[-1].vector)
+        samples = [each for each in samples if len(each.vector) == size] or samples[-1:]
+        is_false = match.track is not None and label_key(request.label) == NO_OBJECT
+        lesson = _false_box(samples) if is_false else self._lesson(request, samples, continues)
+        stamps = request.start or samples[0].stamp, request.end or samples[-1].stamp
+        lesson = replace(lesson, request=request.key, stamps=stamps, track=samples[-1].approach)
+        is_known = recognizer.history.find(request.label) is not None
+        guesses = [r.label for r in recognizer.classify_vectors(lesson.vectors)] if is_known else []
+        with self._window.holding({each.evidence for each in samples}) as evidence:
+            (receipt,) = recognizer.teach_all(
+                [lesson],
+                DETECTOR if is_false else ONLINE,
+                replacing=[entry.number for entry in replaced or ()],
+            )
+            for each in evidence:
+                if not recognizer.history.holds(each.lesson):
+                    each.lesson = lesson.continues or receipt.entry
+        for sample in samples:
+            sample.lesson = receipt.entry
+        if match.track:
+            match.track.lessons.append(receipt.entry)
+        if guesses and not receipt.repeated and not continues:
+            self.hits[receipt.entry] = guesses.count(receipt.label) / len(guesses)
+        return Reply(request.id, receipt, approach=None if receipt.repeated else lesson.track)
 
-        self._worker.submit(run)
+    def _lesson(self, request: TeachRequest, samples: list[Sample], continues: int) -> Lesson:
+        pictures = [each.picture() or self._pictures.get(each.stamp, b"") for each in samples]
+        vectors = np.array([each.vector for each in samples])
+        return Lesson(request.label, vectors, pictures if any(pictures) else (), continues)
+
+    def _learn_box(self, request: TeachRequest, frame: KeptFrame) -> Receipt:
+        pixels, (box, region) = frame.restore(request.box, Box.parse(self._settings().region))
+        assert box is not None
+        lesson = self._recognizer.boxed_lesson(request.label, pixels, box, region)
+        lesson = replace(lesson, request=request.key, stamps=(frame.stamp, frame.stamp))
+        return self._recognizer.teach_all([lesson])[0]
+
+
+def _false_box(samples: list[Sample]) -> Lesson:
+    """The detector's lesson from views of something that is no object."""
+    from lvq_perception.vision.detector import not_an_object
+
+    views = samples[:: -(-len(samples) // _MAX_FALSE_VIEWS)]
+    patches = np.vstack([each.patches for each in views if each.patches is not None])
+    return Lesson(NO_OBJECT, not_an_object(patches), [samples[-1].picture() or b""])

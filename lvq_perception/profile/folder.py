@@ -5,20 +5,22 @@ import json
 import os
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from lvq_perception.profile.entry_rows import fits_version_1
 from lvq_perception.profile.files import StorageError, pack, unpack, write_atomically
-from lvq_perception.profile.journal import Journal
+from lvq_perception.profile.history import Entry
+from lvq_perception.profile.journal import Journal, Lesson
 from lvq_perception.settings import Recipe
 from lvq_perception.util.arrays import State
 from lvq_perception.util.atomic import sync_folder
 from lvq_perception.util.errors import LvqError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _HEADER, _JOURNAL, _STAGE = "profile.json", "journal.sqlite3", ".unfinished"
 
 
@@ -32,6 +34,8 @@ class Header:
     dimension: int = 0
     """Zero until the first frames are learnt."""
     square_roots: bool = False
+    format_version: int = FORMAT_VERSION
+    """A profile of version 1 stays so until its journal gets an entry that needs version 2."""
 
 
 class Profile:
@@ -128,6 +132,13 @@ class Profile:
         _write_header(self.folder / _HEADER, header)
         self.header = header
 
+    def append(self, additions: Sequence[tuple[Entry, Lesson | None]]) -> None:
+        """Add all of these entries to the journal or none, and return once the disk has them."""
+        is_old = self.header.format_version < FORMAT_VERSION
+        if is_old and not all(fits_version_1(entry) for entry, _ in additions):
+            self.set_header(replace(self.header, format_version=FORMAT_VERSION))
+        self.journal.append(additions)
+
     def save(self, name: str, state: State) -> None:
         """Store arrays as `<name>.npz`."""
         self.require_writable()
@@ -165,7 +176,7 @@ def _lock(folder: Path) -> int:
 
 
 def _write_header(path: Path, header: Header) -> None:
-    record = {"format_version": FORMAT_VERSION, **asdict(header)}
+    record = asdict(header)
     text = json.dumps(record | {"checksum": _checksum(record)}, indent=2)
     write_atomically(path, text.encode() + b"\n")
 
@@ -191,6 +202,7 @@ def read_header(folder: Path) -> Header:
             str(record["backbone_identity"]),
             int(record["dimension"]),
             bool(record["square_roots"]),
+            version,
         )
     except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise StorageError(

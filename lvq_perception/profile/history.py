@@ -1,28 +1,33 @@
-"""What a journal's entries add up to, once undo, forget and rename have had their say."""
+"""What a journal's entries add up to, once all corrections are applied."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from lvq_perception.types import HARMLESS, OBSTACLE
 from lvq_perception.util.labels import label_key
 
-OFFLINE, ONLINE, CHECK = "offline", "online", "check"
+OFFLINE, ONLINE, CHECK, DETECTOR = "offline", "online", "check", "detector"
 UNDO, FORGET, RENAME = "undo", "forget", "rename"
+ROLE, REMOVE, RELABEL = "role", "remove", "relabel"
+VERSION_1_KINDS = OFFLINE, ONLINE, CHECK, UNDO, FORGET, RENAME
 
 
 @dataclass(frozen=True)
 class Entry:
     """One line of the journal, without its frames.
 
-    Three kinds hold frames: `offline` ones made the offline model, `online` ones are lessons,
-    and `check` ones serve calibration alone and are never learnt.
+    Four kinds hold frames: `offline` ones made the offline model, `online` ones are lessons,
+    `check` ones serve calibration alone, and `detector` ones correct the detector.
     """
 
     number: int
     kind: str
     label: str = ""
     new_label: str = ""
+    """For a rename or a relabel. For a `role`, the role."""
     refers_to: int = 0
-    """For an undo, the entry that it takes back. For a lesson, where its approach began."""
+    """For an undo, a remove or a relabel, the entry that it applies to. For a lesson, the entry
+    that began its approach. For a detector entry, the lesson that it came with, if any."""
     frames: int = 0
     digest: str = ""
     """Of the vectors."""
@@ -32,11 +37,20 @@ class Entry:
     first_stamp: float = 0.0
     last_stamp: float = 0.0
     """The stamps that a lesson covers, if its frames came from a stream."""
+    part_of: int = 0
+    """If one change wrote several entries, the first of them. One undo takes back all."""
+    track: int = 0
+    """The number of the track that a lesson was taken from, if any."""
 
     @property
     def approach(self) -> int:
         """The same number for all lessons from one approach."""
         return self.refers_to or self.number
+
+    @property
+    def change(self) -> int:
+        """The same number for all entries that one undo takes back."""
+        return self.part_of or self.number
 
 
 @dataclass
@@ -45,6 +59,7 @@ class Taught:
 
     label: str
     entries: list[Entry] = field(default_factory=list)
+    role: str = OBSTACLE
     _counts: dict[tuple[str, ...], tuple[int, int]] = field(default_factory=dict)
 
     def approaches(self, *kinds: str) -> int:
@@ -68,8 +83,10 @@ class History:
         self.requests = {entry.request: entry for entry in self.entries if entry.request}
         """The entries by the messages that asked for them, also if they were taken back."""
         undone = {entry.refers_to for entry in self.entries if entry.kind == UNDO}
-        self._changes = [e for e in self.entries if e.kind != UNDO and e.number not in undone]
+        self._changes = [e for e in self.entries if e.kind != UNDO and e.change not in undone]
         self._taught: dict[str, Taught] = {}
+        self.detector: dict[int, Entry] = {}
+        """The corrections of the detector that are in force, by number."""
         for entry in self._changes:
             self._apply(entry)
         self.classes: list[Taught] = []
@@ -80,6 +97,11 @@ class History:
         bearers = [(e, taught) for taught in self._taught.values() for e in taught.entries]
         for entry, taught in sorted(bearers, key=lambda pair: pair[0].number):
             self._index(entry, taught)
+        self.detector = {
+            number: entry
+            for number, entry in self.detector.items()
+            if not entry.refers_to or entry.refers_to in self.class_of
+        }
 
     @property
     def last(self) -> int:
@@ -93,7 +115,12 @@ class History:
             self.requests[entry.request] = entry
         self._changes.append(entry)
         self._apply(entry)
-        self._index(entry, self._taught[label_key(entry.label)])
+        if entry.kind != DETECTOR:
+            self._index(entry, self._taught[label_key(entry.label)])
+
+    def holds(self, number: int) -> bool:
+        """Whether this is a lesson or a correction of the detector that is in force."""
+        return number in self.class_of or number in self.detector
 
     def find(self, label: str) -> Taught | None:
         """The class that bears a label, in any spelling."""
@@ -101,18 +128,21 @@ class History:
         return None if number is None else self.classes[number]
 
     def label_of(self, entry: Entry) -> str:
-        """The label that an entry bears now, or for a check the one that it came with."""
+        """The label that an entry bears now, or else the one that it came with."""
         number = self.class_of.get(entry.number)
         return entry.label if number is None else self.classes[number].label
 
     def twin(self, label: str, digest: str, kind: str) -> Entry | None:
         """The entry in force that makes a new one with this label and these frames needless."""
+        if kind == DETECTOR:
+            return next((e for e in self.detector.values() if e.digest == digest), None)
         learnt = self._digests.get((label_key(label), digest, False))
         return learnt or self._digests.get((label_key(label), digest, kind == CHECK))
 
     def in_force(self, *kinds: str) -> list[tuple[Entry, str]]:
         """Entries of these kinds, oldest first, each with the label that it bears now."""
         found = [(e, t.label) for t in self._taught.values() for e in t.entries if e.kind in kinds]
+        found += [(e, e.label) for e in self.detector.values() if DETECTOR in kinds]
         return sorted(found, key=lambda pair: pair[0].number)
 
     def approaches(self) -> dict[str, int]:
@@ -120,23 +150,42 @@ class History:
         return {t.label: t.approaches(OFFLINE, ONLINE, CHECK) for t in self._taught.values()}
 
     def last_change(self) -> Entry | None:
-        """What an undo would take back: the newest lesson, forget or rename."""
-        undoable = (e for e in reversed(self._changes) if e.kind in (ONLINE, FORGET, RENAME))
-        return next(undoable, None)
+        """What an undo would take back: the first entry of the newest lesson or correction."""
+        undoable = (e for e in reversed(self._changes) if e.kind not in (OFFLINE, CHECK))
+        return next((entry for entry in undoable if not entry.part_of), None)
 
     def _apply(self, entry: Entry) -> None:
         key = label_key(entry.label)
-        taught = self._taught.setdefault(key, Taught(entry.label))
-        if entry.kind == FORGET:
-            taught.entries = [kept for kept in taught.entries if kept.kind == OFFLINE]
-            if not taught.entries:
-                del self._taught[key]
-        elif entry.kind == RENAME:
-            del self._taught[key]
-            target = self._taught.setdefault(label_key(entry.new_label), Taught(entry.new_label))
-            target.entries = sorted(target.entries + taught.entries, key=lambda e: e.number)
+        if entry.kind == DETECTOR:
+            self.detector[entry.number] = entry
+        elif entry.kind == REMOVE and entry.refers_to in self.detector:
+            del self.detector[entry.refers_to]
+        elif entry.frames:
+            self._taught.setdefault(key, Taught(entry.label)).entries.append(entry)
+        elif entry.kind == ROLE:
+            self._taught[key].role = entry.new_label
         else:
-            taught.entries.append(entry)
+            self._correct(entry, self._taught.setdefault(key, Taught(entry.label)))
+
+    def _correct(self, entry: Entry, taught: Taught) -> None:
+        """A forget, a rename, a remove or a relabel takes entries away from their class."""
+
+        def is_meant(held: Entry) -> bool:
+            if entry.kind in (REMOVE, RELABEL):
+                return held.number == entry.refers_to
+            return entry.kind == RENAME or held.kind != OFFLINE
+
+        taken = [held for held in taught.entries if is_meant(held)]
+        taught.entries = [held for held in taught.entries if not is_meant(held)]
+        if not taught.entries:
+            del self._taught[label_key(entry.label)]
+        if entry.kind in (RENAME, RELABEL):
+            role = taught.role if entry.kind == RENAME else OBSTACLE
+            new = Taught(entry.new_label, role=role)
+            target = self._taught.setdefault(label_key(entry.new_label), new)
+            target.entries = sorted(target.entries + taken, key=lambda e: e.number)
+            if entry.kind == RENAME and role != HARMLESS:  # A merge never makes one harmless.
+                target.role = OBSTACLE
 
     def _index(self, entry: Entry, taught: Taught) -> None:
         key = label_key(taught.label)

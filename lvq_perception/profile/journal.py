@@ -2,21 +2,20 @@
 made again."""
 
 import hashlib
-import json
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from lvq_perception.profile.entry_rows import COLUMNS, from_row, to_row
 from lvq_perception.profile.files import StorageError
 from lvq_perception.profile.history import Entry
 from lvq_perception.util.arrays import Floats
 
-_COLUMNS = ", ".join(column.name for column in fields(Entry))
 _DISK_FAULTS = (
     "database or disk is full",
     "disk I/O error",
@@ -34,6 +33,7 @@ CREATE TABLE vectors (entry INTEGER PRIMARY KEY, data BLOB);
 CREATE TABLE pictures (
     entry INTEGER, frame INTEGER, checksum INTEGER, jpeg BLOB, PRIMARY KEY (entry, frame));
 """
+_DETAILS = "CREATE TABLE IF NOT EXISTS details (entry INTEGER PRIMARY KEY, json TEXT)"
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,10 @@ class Lesson:
     """The message that asked for it, if that had an id."""
     stamps: tuple[float, float] = (0.0, 0.0)
     """The first and the last stamp that it covers, if the frames came from a stream."""
+    track: int = 0
+    """The number of the track that the frames belong to, if any."""
+    missed: Floats | None = None
+    """If a person had to box the object, what the detector learns from that."""
 
     @property
     def data(self) -> bytes:
@@ -83,8 +87,11 @@ class Journal:
             # EXTRA also syncs the folder, without which a power cut could undo the commit.
             database.execute("PRAGMA synchronous = EXTRA")
             for entry, lesson in additions:
-                row = (*astuple(entry), _checksum(entry))
+                row, details = to_row(entry)
                 database.execute(f"INSERT INTO entries VALUES ({','.join('?' * len(row))})", row)
+                if details is not None:
+                    database.execute(_DETAILS)
+                    database.execute("INSERT INTO details VALUES (?,?)", (entry.number, details))
                 if lesson is not None:
                     database.execute(
                         "INSERT INTO vectors VALUES (?,?)", (entry.number, lesson.data)
@@ -108,12 +115,17 @@ class Journal:
     def entries(self) -> list[Entry]:
         """Every entry, oldest first. No frames are read."""
         with self._connect("read") as database:
-            query = f"SELECT {_COLUMNS}, checksum FROM entries ORDER BY number"
+            database.execute("BEGIN")  # Both tables as they are at one moment.
+            query = f"SELECT {', '.join(COLUMNS)}, checksum FROM entries ORDER BY number"
             rows = database.execute(query).fetchall()
-        entries = [Entry(*row[:-1]) for row in rows]
-        for number, (entry, row) in enumerate(zip(entries, rows, strict=True), start=1):
-            if entry.number != number or _checksum(entry) != row[-1]:
+            has_details = database.execute("PRAGMA table_info(details)").fetchall()
+            details = dict(database.execute("SELECT * FROM details")) if has_details else {}
+        entries = []
+        for number, row in enumerate(rows, start=1):
+            entry = from_row(row, details.get(number))
+            if entry is None or entry.number != number:
                 raise self._damaged(f"entry {number} is missing or altered")
+            entries.append(entry)
         return entries
 
     def vectors(self, entries: Iterable[Entry]) -> Iterator[Floats]:
@@ -166,7 +178,3 @@ class Journal:
 
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
-
-
-def _checksum(entry: Entry) -> int:
-    return zlib.crc32(json.dumps(astuple(entry), default=repr).encode())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -90,3 +91,12 @@ class JournalDataset:
             self.learners.fit, list(taught.values()), checks, published=published, progress=progress
         )
         return calibration, dict(zip(taught, held, strict=True))
+
+
+def calibrate_folder(folder: Path) -> tuple[Calibration, int, dict[int, Predictions]]:
+    """Calibrate a profile that another may be writing to. Gives the calibration, how many entries
+    it rests on, and the held-out answer for each taught approach by its entry."""
+    profile = Profile(folder, writable=False, check=False)
+    history = History(profile.journal.entries())
+    calibration, held = JournalDataset(profile, history).calibrate()
+    return calibration, history.last, held

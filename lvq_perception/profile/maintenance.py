@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from lvq_perception.profile.corrections import correction
 from lvq_perception.profile.folder import Profile
-from lvq_perception.profile.history import CHECK, OFFLINE, ONLINE, Entry, History
+from lvq_perception.profile.history import CHECK, DETECTOR, OFFLINE, ONLINE, ROLE, Entry, History
 from lvq_perception.profile.journal import Lesson
 from lvq_perception.profile.space import check_source, expect_vectors, extractor_for, header_for
 from lvq_perception.profile.writing import fit_offline, write_lessons
 from lvq_perception.settings import Recipe, Runtime
+from lvq_perception.types import OBSTACLE
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.progress import Progress, silent
 from lvq_perception.vision.backbones import Backbone
@@ -50,7 +52,7 @@ def rebuild(
         backbone = extractor_for(header, Runtime.pick(settings)).backbone
 
     def lessons(*kinds: str) -> list[tuple[Entry, Lesson]]:
-        found = list(_lessons(source, history.in_force(*kinds)))
+        found = list(_lessons(source, history, history.in_force(*kinds)))
         if backbone is None:
             return found
         return [(e, _seen_by(backbone, each)) for e, each in progress(found, "Extracting features")]
@@ -61,6 +63,7 @@ def rebuild(
         for kind in (CHECK,) if fold else (ONLINE, CHECK):
             copied = History(target.journal.entries())
             write_lessons(target, copied, _renumbered(lessons(kind), copied, kind), kind)
+        _copy_the_rest(source, history, target)
 
 
 def lessons_to_merge(target: Profile, known: History, other: Path) -> list[Lesson]:
@@ -78,16 +81,32 @@ def lessons_to_merge(target: Profile, known: History, other: Path) -> list[Lesso
     else:
         expect_vectors(target, theirs.recipe.backbone, theirs.backbone_identity, theirs.recipe.crop)
     held = {entry.digest for entry in known.entries if entry.kind != CHECK}
-    fresh = list(_lessons(source, [pair for pair in wanted if pair[0].digest not in held]))
+    fresh = list(_lessons(source, history, [pair for pair in wanted if pair[0].digest not in held]))
     return _renumbered(fresh, known, ONLINE)
 
 
+def _copy_the_rest(source: Profile, history: History, target: Profile) -> None:
+    """False boxes, roles, and the count of tracks. None of them depends on the backbone."""
+    copied = History(target.journal.entries())
+    held = {entry.digest for entry in copied.detector.values()}
+    rest = [pair for pair in history.in_force(DETECTOR) if pair[0].digest not in held]
+    write_lessons(target, copied, (each for _, each in _lessons(source, history, rest)), DETECTOR)
+    for taught in history.classes:
+        if taught.role != OBSTACLE:
+            copied = History(target.journal.entries())
+            target.append([(correction(target, copied, ROLE, taught.label, taught.role, 0), None)])
+    if (tracks := source.load("tracks")) is not None:
+        target.save("tracks", tracks)
+
+
 def _lessons(
-    profile: Profile, entries: Sequence[tuple[Entry, str]]
+    profile: Profile, history: History, entries: Sequence[tuple[Entry, str]]
 ) -> Iterator[tuple[Entry, Lesson]]:
     vectors = profile.journal.vectors(entry for entry, _ in entries)
+    boxed = {entry.refers_to: entry for entry in history.detector.values()}
     for (entry, label), rows in zip(entries, vectors, strict=True):
-        yield entry, Lesson(label, rows, profile.journal.pictures(entry))
+        (missed,) = profile.journal.vectors([boxed[n]]) if (n := entry.number) in boxed else [None]
+        yield entry, Lesson(label, rows, profile.journal.pictures(entry), missed=missed)
 
 
 def _renumbered(found: Sequence[tuple[Entry, Lesson]], history: History, kind: str) -> list[Lesson]:
@@ -114,4 +133,4 @@ def _require_pictures(profile: Profile, history: History) -> None:
 def _seen_by(backbone: Backbone, lesson: Lesson) -> Lesson:
     pictures = [picture for picture in lesson.pictures if picture]
     vectors = np.array([backbone(decode_compressed(picture)) for picture in pictures])
-    return Lesson(lesson.label, vectors, pictures)
+    return replace(lesson, vectors=vectors, pictures=pictures)

@@ -24,9 +24,9 @@ SNAPSHOT_EVERY = 50
 
 
 class ModelState:
-    """A function of the entries in force, and of nothing else. The snapshot only saves time.
+    """The learner, rebuilt deterministically from the journal's entries in force.
 
-    Any thread may call `predict` while one other thread changes it.
+    The snapshot only saves time. Any thread may call `predict` while one other changes the state.
     """
 
     def __init__(self, profile: Profile, progress: Progress = silent) -> None:
@@ -78,6 +78,8 @@ class ModelState:
                     self.system = self.system or self.dataset.learners.system(None)
                     frames = transformed(self.profile.header, raw)
                     self.system.learn(frames, self.history.class_of[entry.number])
+        with self._lock:
+            self._prepare(self.system)
         self._renew_threshold()
         if self.history.last - self._saved >= SNAPSHOT_EVERY:
             self.save()
@@ -95,6 +97,7 @@ class ModelState:
         dataset = JournalDataset(self.profile, history)
         system = self._untaught(dataset)
         self._replay(system, dataset, after=0, progress=progress)
+        self._prepare(system)
         threshold = dataset.novelty_threshold()
         commit()
         with self._lock:
@@ -145,6 +148,7 @@ class ModelState:
             return False
         self._saved = last
         self._replay(self.system, self.dataset, after=last, progress=silent)
+        self._prepare(self.system)
         self._renew_threshold()
         return True
 
@@ -171,6 +175,12 @@ class ModelState:
         except KeyError as error:
             cause = f"{path} is damaged (it lacks {error})"
         raise StorageError(f"{cause}; make a sound copy with `lvq profile rebuild`")
+
+    @staticmethod
+    def _prepare(system: System | None) -> None:
+        """A lesson pays for the new metric, so that the next frame does not."""
+        if system is not None:
+            system.prepare()
 
     @staticmethod
     def _replay(

@@ -71,7 +71,7 @@ def extractor_for(header: Header, runtime: Runtime) -> Extractor:
     backbone = load_backbone(recipe.backbone, **vars(runtime))
     if header.backbone_identity not in ("", backbone.identity):
         raise _changed_model(recipe.backbone)
-    return Extractor(backbone, parse_crop(recipe.crop))
+    return Extractor(backbone, parse_crop(recipe.crop), runtime)
 
 
 def expect_vectors(profile: Profile, backbone: str, identity: str, crop: str) -> None:

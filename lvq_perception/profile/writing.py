@@ -1,16 +1,17 @@
-"""New journal entries, checked before anything is written."""
+"""New lessons in the journal, checked before anything is written."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from lvq_perception.profile.folder import Profile
-from lvq_perception.profile.history import FORGET, OFFLINE, ONLINE, RENAME, UNDO, Entry, History
+from lvq_perception.profile.history import DETECTOR, OFFLINE, ONLINE, Entry, History
 from lvq_perception.profile.journal import Lesson
 from lvq_perception.profile.journal_dataset import JournalDataset
 from lvq_perception.profile.space import checked_vectors, fitted_to
+from lvq_perception.types import NO_OBJECT
 from lvq_perception.util import limits
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.labels import clean_label, label_key
@@ -18,38 +19,65 @@ from lvq_perception.util.progress import Progress
 
 
 def write_lessons(
-    profile: Profile, history: History, lessons: Iterable[Lesson], kind: str
+    profile: Profile,
+    history: History,
+    lessons: Iterable[Lesson],
+    kind: str,
+    *,
+    after: Sequence[Entry] = (),
+    together: bool = False,
 ) -> tuple[list[Entry], list[tuple[Entry, Lesson]]]:
     """Put all lessons on disk, or none. A lesson that is already there is not written again.
 
-    Returns the entry that holds each lesson, and the new entries with their lessons.
+    The corrections in `after` are written first, and `history` must hold them already. With them,
+    or if `together`, all entries are one change for an undo. Returns the entry that holds each
+    lesson, and the new entries with their frames.
     """
     profile.require_writable()
     blank = not history.class_of and not history.approaches()
     dimension = 0 if blank else profile.header.dimension
-    holders = []
-    new: dict[tuple[str, str], tuple[Entry, Lesson]] = {}
+    holders: list[Entry] = []
+    new: list[tuple[Entry, Lesson]] = []
+    known: dict[tuple[str, str], Entry] = {}
+
+    def add(lesson: Lesson, kind: str, change: int) -> Entry:
+        start, end = map(float, lesson.stamps)
+        entry = Entry(
+            history.last + len(new) + 1,
+            kind,
+            lesson.label,
+            refers_to=lesson.continues,
+            frames=len(lesson.vectors),
+            digest=lesson.digest,
+            request=lesson.request,
+            time=time.time(),
+            first_stamp=start,
+            last_stamp=end,
+            part_of=change,
+            track=lesson.track,
+        )
+        new.append((entry, lesson))
+        return entry
+
+    change = after[0].change if after else 0
     for lesson in lessons:
-        vectors = checked_vectors(lesson.vectors, dimension)
+        vectors = checked_vectors(lesson.vectors, 0 if kind == DETECTOR else dimension)
         lesson = replace(lesson, label=clean_label(lesson.label), vectors=vectors)
-        dimension, digest = vectors.shape[1], lesson.digest
-        key = label_key(lesson.label), digest
-        if (holder := history.twin(lesson.label, digest, kind)) is None:
-            number = history.last + len(new) + 1
-            entry = Entry(number, kind, lesson.label, "", lesson.continues, len(vectors), digest)
-            start, end = map(float, lesson.stamps)
-            origin = replace(entry, request=lesson.request, first_stamp=start, last_stamp=end)
-            holder, _ = new.setdefault(key, (replace(origin, time=time.time()), lesson))
+        if kind != DETECTOR:
+            require_class_label(profile, lesson.label)
+        dimension, key = vectors.shape[1], (label_key(lesson.label), lesson.digest)
+        if (holder := history.twin(lesson.label, key[1], kind) or known.get(key)) is None:
+            holder = known[key] = add(lesson, kind, change)
+            change = holder.change if together else change
+            if lesson.missed is not None and kind == ONLINE:
+                add(Lesson(lesson.label, lesson.missed, (), holder.number), DETECTOR, holder.change)
         holders.append(holder)
-    unknown = {label for label, _ in new if history.find(label) is None}
-    if unknown and len(history.classes) + len(unknown) > limits.CLASSES:
-        raise LvqError(f"a profile holds at most {limits.CLASSES} classes; forget or merge some")
-    if new and blank:
-        first = np.concatenate([lesson.vectors for _, lesson in new.values()])
-        profile.set_header(fitted_to(profile.header, first))
-    if new:
-        profile.journal.append(new.values())
-    return holders, list(new.values())
+    require_room_for(history, {label for label, _ in known if kind != DETECTOR})
+    if blank and (learnt := [each.vectors for entry, each in new if entry.kind != DETECTOR]):
+        profile.set_header(fitted_to(profile.header, np.concatenate(learnt)))
+    if new or after:
+        profile.append([*((entry, None) for entry in after), *new])
+    return holders, new
 
 
 def fit_offline(profile: Profile, lessons: Iterable[Lesson], progress: Progress) -> None:
@@ -62,19 +90,22 @@ def fit_offline(profile: Profile, lessons: Iterable[Lesson], progress: Progress)
     profile.save("offline", dataset.learners.offline(approaches, progress))
 
 
-def correction(history: History, kind: str, label: str, new_label: str, request: str) -> Entry:
-    """The entry for an undo, a forget or a rename. It says what it applies to."""
-    entry = Entry(history.last + 1, kind, request=request, time=time.time())
-    if kind == UNDO:
-        if (change := history.last_change()) is None:
-            raise LvqError("there is nothing to undo")
-        return replace(entry, label=change.label, refers_to=change.number)
-    if (taught := history.find(clean_label(label))) is None:
-        raise LvqError(f"no class has the label {label!r}; `lvq profile show` lists them")
-    if kind == FORGET and not taught.approaches(ONLINE):
+def means_no_object(profile: Profile, label: str) -> bool:
+    """Whether the label corrects the detector. Without one, it is a label like any other."""
+    return profile.header.recipe.crop == "objects" and label_key(label) == NO_OBJECT
+
+
+def require_class_label(profile: Profile, label: str) -> None:
+    """Fail if no class may have this label."""
+    if means_no_object(profile, label):
         raise LvqError(
-            f"{taught.label!r} belongs to the offline model, which never changes; "
-            "train a new profile without it"
+            f"{label!r} marks a false box of the detector and cannot name a class; "
+            "give it to a track of a running robot, or choose another label"
         )
-    new_label = clean_label(new_label) if kind == RENAME else ""
-    return replace(entry, label=taught.label, new_label=new_label)
+
+
+def require_room_for(history: History, labels: Iterable[str]) -> None:
+    """Fail if these labels would make too many classes."""
+    unknown = {label for label in labels if history.find(label) is None}
+    if unknown and len(history.classes) + len(unknown) > limits.CLASSES:
+        raise LvqError(f"a profile holds at most {limits.CLASSES} classes; forget or merge some")

@@ -12,8 +12,8 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
-from lvq_perception.live.inbox import Arrival
-from lvq_perception.live.pump import Pump
+from lvq_perception.live.frame_worker import FrameWorker
+from lvq_perception.live.frames import Content, Frame
 from lvq_perception.ros.diagnostics import status
 from lvq_perception.ros.messages import DEEP, seconds, vector_of
 from lvq_perception.ros.ordered_subscriptions import OrderedSubscriptions
@@ -46,14 +46,19 @@ class CameraInput:
     def __init__(
         self,
         node: Node,
-        inlets: OrderedSubscriptions,
+        subscriptions: OrderedSubscriptions,
         settings: Camera,
-        put: Callable[[Arrival], None],
-        read_vector: Callable[[Image], NDArray[Any] | None] = vector_of,
+        put: Callable[[Frame], None],
+        read_features: Callable[[Image], Content] = vector_of,
     ) -> None:
-        self._node, self._inlets, self._settings, self._put = node, inlets, settings, put
+        self._node, self._subscriptions, self._settings, self._put = (
+            node,
+            subscriptions,
+            settings,
+            put,
+        )
         is_vector = settings.input == "features"
-        self._decode: Callable[[Any], NDArray[Any] | None] = read_vector if is_vector else decode
+        self._decode: Callable[[Any], Content] = read_features if is_vector else decode
         self.topic = node.resolve_topic_name("features" if is_vector else "image")
         if settings.input == "compressed" and not self.topic.endswith("/compressed"):
             self.topic += "/compressed"
@@ -63,47 +68,47 @@ class CameraInput:
             0.5, self._match, clock=Clock(clock_type=ClockType.STEADY_TIME)
         )
 
-    def status(self, pump: Pump, **more: Any) -> DiagnosticStatus:
+    def status(self, worker: FrameWorker, **more: Any) -> DiagnosticStatus:
         """Rates, latency and drops, and the likely cause if frames are missing or bad."""
-        traffic, now = pump.traffic, time.monotonic()
+        stats, now = worker.stats, time.monotonic()
         level, message = DiagnosticStatus.OK, f"listening on {self.topic}"
-        if now - traffic.last_rejected < _PATIENCE:
-            blind = now - traffic.last_processed > _PATIENCE
+        if now - stats.last_rejected < _PATIENCE:
+            blind = now - stats.last_processed > _PATIENCE
             level = DiagnosticStatus.ERROR if blind else DiagnosticStatus.WARN
-            message = f"bad frames on {self.topic}: {traffic.rejection}"
-        elif now - max(traffic.last_received, traffic.started) > _PATIENCE:
+            message = f"bad frames on {self.topic}: {stats.rejection}"
+        elif now - max(stats.last_received, stats.started) > _PATIENCE:
             level, message = DiagnosticStatus.WARN, f"no frames on {self.topic}: {self._why()}"
         values = {
             "topic": self.topic,
             "reliability": self._reliability.name.lower(),
-            **traffic.figures(),
-            "frames_dropped": pump.inbox.dropped + traffic.rejected,
-            "last_rejection": traffic.rejection or None,
+            **stats.figures(),
+            "frames_dropped": worker.queue.dropped + stats.rejected,
+            "last_rejection": stats.rejection or None,
         }
         return status(self._node, "frames", level, message, values | more)
 
     def close(self) -> None:
         """Stop listening."""
         self._node.destroy_timer(self._timer)
-        self._inlets.unsubscribe(self._subscription)
+        self._subscriptions.unsubscribe(self._subscription)
 
     def _subscribe(self, reliability: ReliabilityPolicy) -> None:
         kind = CompressedImage if self._settings.input == "compressed" else Image
         depth = DEEP if self._settings.queues else 5
         qos = QoSProfile(depth=depth, reliability=reliability)
-        self._subscription = self._inlets.subscribe(kind, self.topic, self._take, qos)
+        self._subscription = self._subscriptions.subscribe(kind, self.topic, self._take, qos)
         self._reliability, self._type = reliability, f"sensor_msgs/msg/{kind.__name__}"
 
     def _take(self, message: Image | CompressedImage) -> None:
         header, work = message.header, partial(self._decode, message)
-        self._put(Arrival(seconds(header), header.frame_id, work, len(message.data), header))
+        self._put(Frame(seconds(header), header.frame_id, work, len(message.data), header))
 
     def _match(self) -> None:
         self._publishers = self._node.get_publishers_info_by_topic(self.topic)
         if self._settings.reliability == "auto" and self._publishers:
             wanted = _BEST_EFFORT if self._offered_best_effort() else _RELIABLE
             if wanted != self._reliability:
-                self._inlets.unsubscribe(self._subscription)
+                self._subscriptions.unsubscribe(self._subscription)
                 self._subscribe(wanted)
 
     def _offered_best_effort(self) -> bool:

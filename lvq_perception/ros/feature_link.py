@@ -4,14 +4,16 @@ import json
 import time
 from collections.abc import Callable
 
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
 
+from lvq_perception.live.frames import Content, Scene
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.ros.messages import DEEP, LATCHED, seconds, vector_of
 from lvq_perception.ros.ordered_subscriptions import OrderedSubscriptions
-from lvq_perception.util.arrays import Floats
+from lvq_perception.ros.scene_message import corrections_message, scene_of
 from lvq_perception.util.errors import LvqError
 
 _AFTERMATH = 2.0
@@ -24,17 +26,21 @@ class FeatureLink:
     def __init__(
         self,
         node: Node,
-        inlets: OrderedSubscriptions,
+        subscriptions: OrderedSubscriptions,
         recognizer: Recognizer,
         put_picture: Callable[[float, bytes], None],
     ) -> None:
-        self._node, self._inlets, self._recognizer = node, inlets, recognizer
+        self._node, self._subscriptions, self._recognizer = node, subscriptions, recognizer
         self._announced, self._refusal, self._claimed_at = False, "", 0.0
         topic = node.resolve_topic_name("features")
         self._info_topic = f"{topic}/info"
-        self._subscriptions = [
-            inlets.subscribe(String, self._info_topic, self._take_info, LATCHED),
-            inlets.subscribe(
+        self._corrections = node.create_publisher(Image, f"{topic}/corrections", LATCHED)
+        self._shared: set[int] | None = None
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._timer = node.create_timer(0.5, self.share_corrections, clock=steady)
+        self._own = [
+            subscriptions.subscribe(String, self._info_topic, self._take_info, LATCHED),
+            subscriptions.subscribe(
                 CompressedImage,
                 f"{topic}/crop",
                 lambda crop: put_picture(seconds(crop.header), bytes(crop.data)),
@@ -42,27 +48,38 @@ class FeatureLink:
             ),
         ]
 
-    def read(self, message: Image) -> Floats | None:
-        """The vector, or None if the feature node found no object."""
+    def read(self, message: Image) -> Content:
+        """The vector, or the objects that the feature node found."""
         claimed = self._node.count_publishers(self._info_topic)
         if self._refusal and (claimed or time.monotonic() - self._claimed_at < _AFTERMATH):
             self._claimed_at = time.monotonic() if claimed else self._claimed_at
             raise LvqError(self._refusal)
         if claimed and not self._announced:
             raise LvqError(f"waiting for the backbone's name on {self._info_topic}")
-        vector = vector_of(message)  # Without a claim, it is from a replay or another program.
-        return vector if len(vector) else None
+        # Without a claim, it is from a replay or another program.
+        if message.encoding == "8UC1" and message.height == 1:
+            return scene_of(message)
+        return vector if len(vector := vector_of(message)) else Scene([])
+
+    def share_corrections(self) -> None:
+        """Tell the feature node what its detector has been taught, if that has changed."""
+        corrections = self._recognizer.detector_corrections
+        if corrections.keys() != self._shared:
+            self._shared = set(corrections)
+            self._corrections.publish(corrections_message(corrections))
 
     def close(self) -> None:
         """Stop listening."""
-        for subscription in self._subscriptions:
-            self._inlets.unsubscribe(subscription)
+        self._node.destroy_timer(self._timer)
+        self._node.destroy_publisher(self._corrections)
+        for subscription in self._own:
+            self._subscriptions.unsubscribe(subscription)
 
     def _take_info(self, message: String) -> None:
         try:
             info = json.loads(message.data)
             backbone = str(info["backbone"])
-            crop = str(info.get("crop", self._recognizer.profile.header.recipe.crop))
+            crop = str(info.get("crop", self._recognizer.header.recipe.crop))
             self._recognizer.expect_vectors(backbone, str(info.get("identity", backbone)), crop)
             self._refusal = ""
         except LvqError as error:

@@ -48,6 +48,14 @@ def vector_message(vector: Floats, header: Header) -> Image:
     )
 
 
+def bytes_message(data: bytes, header: Header) -> Image:
+    """An `8UC1` image of one row."""
+    size = len(data)
+    return Image(
+        header=header, height=1, width=size, encoding="8UC1", step=size, data=_buffer(data)
+    )
+
+
 def vector_of(message: Image) -> Floats:
     """The row of a `vector_message`."""
     if message.encoding != "32FC1" or message.height != 1:

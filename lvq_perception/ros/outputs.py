@@ -1,5 +1,6 @@
 """Everything that the recognizer node publishes."""
 
+import logging
 import math
 from collections.abc import Callable
 from typing import Any
@@ -9,11 +10,13 @@ from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Float32, Float32MultiArray, MultiArrayDimension, String
 
+from lvq_perception.json_codec import outputs as codec
 from lvq_perception.live.annotation import annotated
-from lvq_perception.live.inbox import Arrival
-from lvq_perception.live.session import Report
+from lvq_perception.live.frames import Frame
+from lvq_perception.live.reporter import Report
 from lvq_perception.ros.diagnostics import competence_status, stamped, status
 from lvq_perception.ros.messages import DEEP, LATCHED, image_message, jpeg_message, json_message
+from lvq_perception.types import FrameResult, Reply
 from lvq_perception.util.arrays import Pixels
 from lvq_perception.vision.decoding import encode_jpeg
 
@@ -21,6 +24,8 @@ try:
     from vision_msgs.msg import Classification, ObjectHypothesis
 except ImportError:
     Classification = None
+
+log = logging.getLogger(__name__)
 
 
 class Outputs:
@@ -53,13 +58,14 @@ class Outputs:
             name: node.create_publisher(kind, name, qos) for name, (kind, qos) in topics.items()
         }
 
-    def on_result(self, frame: Arrival, result: dict[str, Any], pixels: Pixels | None) -> None:
+    def on_result(self, frame: Frame, result: FrameResult, pixels: Pixels | None) -> None:
         """The result, and its other forms for whoever listens to them."""
-        self._to["~/result"].publish(json_message(result))
-        self._to["~/certainty"].publish(Float32(data=float(result["certainty"])))
+        self._to["~/result"].publish(json_message(codec.result_to_json(result)))
+        main = result.main
+        self._to["~/certainty"].publish(Float32(data=float(main.certainty)))
         if Classification is not None:
-            guesses = [] if result["label"] is None else [result["label"]]
-            results = [ObjectHypothesis(class_id=g, score=result["certainty"]) for g in guesses]
+            guesses = [] if main.label is None else [main.label]
+            results = [ObjectHypothesis(class_id=g, score=main.certainty) for g in guesses]
             self._to["~/classification"].publish(
                 Classification(header=frame.header, results=results)
             )
@@ -75,17 +81,23 @@ class Outputs:
         if wants_compressed:
             compressed.publish(jpeg_message(encode_jpeg(picture, quality=80), frame.header))
 
-    def on_receipt(self, receipt: dict[str, Any]) -> None:
+    def on_reply(self, reply: Reply) -> None:
         """On `~/taught`."""
-        self._to["~/taught"].publish(json_message(receipt))
+        if reply.error:
+            log.warning("a label or command was refused: %s", reply.error)
+        self._to["~/taught"].publish(json_message(codec.reply_to_json(reply)))
 
     def on_report(self, report: Report) -> None:
-        """The estimate in all its forms, with the node's health."""
-        level = DiagnosticStatus.ERROR if report.trouble else DiagnosticStatus.OK
+        """The estimate in all its forms, with the node's health, and any query or new classes."""
+        level = DiagnosticStatus.ERROR if report.last_error else DiagnosticStatus.OK
         message = stamped(
             self._node,
-            competence_status(self._node, report.estimate, report.learner),
-            status(self._node, "profile", level, report.trouble or "no write has failed", {}),
+            competence_status(
+                self._node,
+                report.estimate,
+                vars(report.learner) | {"calibrating": report.calibrating},
+            ),
+            status(self._node, "profile", level, report.last_error or "no write has failed", {}),
             *self._health(),
         )
         self._to["~/competence"].publish(message)
@@ -96,14 +108,10 @@ class Outputs:
         bins = len(report.distogram)
         distogram.layout.dim = [MultiArrayDimension(label="certainty", size=bins, stride=bins)]
         self._to["~/distogram"].publish(distogram)
-
-    def on_query(self, query: dict[str, Any]) -> None:
-        """On `~/query`."""
-        self._to["~/query"].publish(json_message(query))
-
-    def on_classes(self, classes: list[dict[str, Any]]) -> None:
-        """On `~/classes`, latched."""
-        self._to["~/classes"].publish(json_message({"classes": classes}))
+        if report.query is not None:
+            self._to["~/query"].publish(json_message(codec.query_to_json(report.query)))
+        if report.classes is not None:
+            self._to["~/classes"].publish(json_message(codec.classes_to_json(report.classes)))
 
     def close(self) -> None:
         """Withdraw the topics."""

@@ -22,6 +22,8 @@ class Parameters:
     """Declares groups of settings on a node, and checks every change.
 
     Types are dynamic, or rclpy would turn down `1` for a float and `7` for a folder's name.
+    Make the node with `automatically_declare_parameters_from_overrides`: only then does rclpy list
+    the values that it was started with, misspelt ones included.
     """
 
     def __init__(
@@ -31,7 +33,10 @@ class Parameters:
         self._declared = {name: s for group in groups for name, s in group.declared().items()}
         self.values: dict[str, Any] = {}
         self._made: dict[type[Settings], Settings] = {}
-        overrides = node._parameter_overrides  # rclpy has no public view of these.
+        given = node.get_parameters_by_prefix("")
+        overrides = {name: each for name, each in given.items() if not name.startswith(_BUILT_IN)}
+        for name in overrides:
+            node.undeclare_parameter(name)
         for name, setting in self._declared.items():
             if name in overrides and overrides[name].value != "":
                 setting.read(name, overrides[name].value)
@@ -42,7 +47,7 @@ class Parameters:
         self.complaints = [
             unknown_setting(name, list(self._declared))
             for name in overrides
-            if name not in self._declared and not name.startswith(_BUILT_IN)
+            if name not in self._declared
         ]
         for complaint in self.complaints:
             node.get_logger().warning(complaint)

@@ -10,16 +10,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from lvq_perception.competence.estimate import OK, Estimate
-from lvq_perception.ui.readings import (
-    ClassRow,
-    Glimpse,
-    Query,
-    Verdict,
-    read_classes,
-    read_glimpse,
-    read_query,
-    read_verdict,
-)
+from lvq_perception.competence.policy import Heartbeat
+from lvq_perception.json_codec import outputs as codec
+from lvq_perception.types import ClassInfo, FrameResult, ObjectResult, Query, Reply
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.labels import clean_label
 
@@ -55,6 +48,15 @@ class _Request:
     approach: int | None = None
 
 
+def describe(found: ObjectResult) -> str:
+    """An answer in a few words."""
+    if found.approach is None:
+        return "no object"
+    if found.label is None:
+        return "nothing learnt yet"
+    return f"{'novel, perhaps ' * found.novel}{found.label}, certainty {found.certainty:.2f}"
+
+
 class RobotState:
     """Messages go in through `take`. Labels go out through `send(topic, fields)`."""
 
@@ -73,17 +75,17 @@ class RobotState:
         self.complaints: list[str] = []
         self.history: deque[Point] = deque(maxlen=HISTORY)
         self.distogram: list[float] = []
-        self.verdict: Verdict | None = None
-        self.glimpse: Glimpse | None = None
+        self.heartbeat: Heartbeat | None = None
+        self.result: FrameResult | None = None
         self.picture = b""
-        self.classes: list[ClassRow] = []
+        self.classes: list[ClassInfo] = []
 
     def take(self, kind: str, content: Any) -> None:
         """One item from the link. What cannot be read is reported, and counts as silence."""
         try:
             self._read(kind, content)
             self._heard[kind] = self.clock()
-        except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+        except codec.READ_ERRORS as error:
             self.warn(f"a {kind} message cannot be read ({error!r})")
 
     def age(self, kind: str) -> float:
@@ -92,7 +94,7 @@ class RobotState:
 
     def is_stale(self, kind: str) -> bool:
         """Whether that is too long ago. A decision says itself how long it holds."""
-        own = self.verdict if kind == "decision" else None
+        own = self.heartbeat if kind == "decision" else None
         return not self.age(kind) <= (own.valid_for if own else STALE_AFTER)
 
     def number(self, key: str) -> float:
@@ -116,16 +118,16 @@ class RobotState:
         return self._notice
 
     def teach(self, label: str, approach: int | None = None) -> bool:
-        """Label a query's approach, or else the one in view. Returns whether it was sent."""
+        """Label a query's approach, or else the one that is shown. Returns whether it was sent."""
         try:
             fields: dict[str, Any] = {"label": clean_label(label)}
         except LvqError as error:
             self.warn(str(error))
             return False
+        if approach is None and self.result and not self.is_stale("result"):
+            approach = self.result.main.approach
         if approach is not None:
             fields["approach"] = approach
-        elif self.glimpse is not None:
-            approach = self.glimpse.approach
         return self._request("teach", fields, _Request("Taught", self.clock(), approach))
 
     def undo(self) -> None:
@@ -159,17 +161,17 @@ class RobotState:
             case "picture":
                 self.picture = content
             case "result":
-                self.glimpse = read_glimpse(content)
+                self.result = codec.result_from_json(json.loads(content))
             case "classes":
-                self.classes = read_classes(content)
+                self.classes = codec.classes_from_json(json.loads(content))
             case "decision":
-                self.verdict = read_verdict(content)
+                self.heartbeat = codec.heartbeat_from_json(json.loads(content))
             case "query":
-                query = read_query(content)
+                query = codec.query_from_json(json.loads(content))
                 queries = self._queries | {query.approach: query}
                 self._queries = dict(list(queries.items())[-OPEN_QUERIES:])
             case "receipt":
-                self._read_receipt(dict(json.loads(content)))
+                self._read_reply(codec.reply_from_json(json.loads(content)))
             case "fault":
                 self.warn(content)
 
@@ -182,20 +184,17 @@ class RobotState:
         if accuracy is not None and low is not None and high is not None:
             self.history.append(Point(self.clock(), accuracy, low, high, estimate.state == OK))
 
-    def _read_receipt(self, receipt: dict[str, Any]) -> None:
-        request = self._requests.pop(receipt.get("id", ""), None)
-        if "error" in receipt:
-            self.warn(
-                f"{'Refused' if request else 'Refused to another sender'}: {receipt['error']}"
-            )
+    def _read_reply(self, reply: Reply) -> None:
+        request = self._requests.pop(str(reply.id), None)
+        if (receipt := reply.receipt) is None:
+            self.warn(f"{'Refused' if request else 'Refused to another sender'}: {reply.error}")
             return
-        frames = int(receipt["frames"])
-        lesson = f"“{receipt['label']}” ({frames} frame{'' if frames == 1 else 's'})"
+        lesson = f"“{receipt.label}” ({receipt.frames} frame{'s' * (receipt.frames != 1)})"
         done = request.done if request else "Stored for another sender:"
-        self._notice = Notice(
-            f"{'Already stored:' if receipt.get('repeated') else done} {lesson}", "good"
-        )
-        if request and request.approach is not None:
-            self.skip(request.approach)
-        if isinstance(taught := receipt.get("approach"), int):  # By whoever sent the label.
-            self.skip(taught)
+        self._notice = Notice(f"{'Already stored:' if receipt.repeated else done} {lesson}", "good")
+        for approach in (
+            request.approach if request else None,
+            reply.approach,
+        ):  # By whoever sent it.
+            if approach is not None:
+                self.skip(approach)

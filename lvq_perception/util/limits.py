@@ -9,3 +9,5 @@ MESSAGE_LENGTH = 16_384
 LABELS_PER_SECOND = 2_000
 PENDING_LABELS = 5_000
 OBJECTS_PER_FRAME = 32
+BOX_SIDE = 4
+"""The least, in pixels, of a box that a person draws."""

@@ -1,6 +1,5 @@
 """Which part of a frame the backbone sees."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,6 +9,8 @@ from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.foreground import find_foreground
 
 __all__ = ["Box", "Crop", "parse_crop"]
+OBJECTS = "objects"
+"""The crop that runs the detector, and so can find several objects in a frame."""
 
 
 def _full(pixels: Pixels) -> Box:
@@ -37,7 +38,7 @@ class Crop:
     rule: str | Box
 
     def find(self, pixels: Pixels) -> Box | None:
-        """A box that lies inside the frame, or None if there is no object."""
+        """A box inside the frame, or None if there is no object. Not for `objects`."""
         if isinstance(self.rule, str):
             return _FINDERS[self.rule](pixels)
         height, width = self.rule.cut(pixels).shape[:2]
@@ -53,20 +54,17 @@ class Crop:
 
 
 def parse_crop(text: str) -> Crop:
-    """`full`, `centre`, `foreground`, or a fixed box `x,y,width,height` in pixels.
+    """`full`, `centre`, `foreground`, `objects`, or a fixed box `x,y,width,height` in pixels.
 
     >>> str(parse_crop("Center")), str(parse_crop("10, 20, 300, 200"))
     ('centre', '10,20,300,200')
     """
     name = text.strip().lower().replace("center", "centre")
-    if name in _FINDERS:
+    if name in (*_FINDERS, OBJECTS):
         return Crop(name)
-    numbers = re.fullmatch(",".join([r"\s*([0-9]{1,9})\s*"] * 4), name.strip("[]()"))
-    if numbers:
-        box = Box(*map(int, numbers.groups()))
-        if box.width and box.height:
-            return Crop(box)
+    if box := Box.parse(name):
+        return Crop(box)
     raise LvqError(
-        f"there is no crop {text!r}; use {', '.join(_FINDERS)}, "
+        f"there is no crop {text!r}; use {', '.join(_FINDERS)}, {OBJECTS}, "
         "or a box x,y,width,height in whole pixels with sides above zero"
     )

@@ -1,47 +1,109 @@
-"""A frame to a vector: the crop, then the backbone."""
+"""A frame to its detections: the crop or the detector, then the backbone."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
+import cv2
 import numpy as np
 
+from lvq_perception.settings import Runtime
+from lvq_perception.types import Box, Detection
 from lvq_perception.util.arrays import Floats, Pixels
 from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.backbones import Backbone
-from lvq_perception.vision.crop import Box, Crop
+from lvq_perception.vision.crop import OBJECTS, Crop
 from lvq_perception.vision.decoding import encode_jpeg
+from lvq_perception.vision.raw import check_size
+from lvq_perception.vision.resizing import resize
+
+if TYPE_CHECKING:
+    from lvq_perception.vision.detector import Detector
 
 PICTURE_SIDE = 224
+_MARGIN = 0.06
+"""Of a box's longer side, that the backbone sees around it."""
+_EDGE = 0.01
+"""Of the view's size: a box that comes this near to its edge is cut."""
 
 
-@dataclass(frozen=True)
-class Sighting:
-    """The object in one frame."""
-
-    vector: Floats
-    box: Box
-    pixels: Pixels
-    """The crop, as a view of the frame."""
-
-    def picture(self) -> bytes:
-        """The small JPEG of the crop that the journal keeps."""
-        return encode_jpeg(self.pixels, PICTURE_SIDE)
-
-
-@dataclass(frozen=True)
 class Extractor:
-    """Safe to call from several threads."""
+    """Looks at each frame on its own. Safe to call from several threads."""
 
-    backbone: Backbone
-    crop: Crop
+    def __init__(self, backbone: Backbone, crop: Crop, runtime: Runtime | None = None) -> None:
+        self.backbone, self.crop = backbone, crop
+        self.detector: Detector | None = None
+        self._corrected: set[int] = set()
+        if crop.rule == OBJECTS:
+            from lvq_perception.vision import detector
 
-    def extract(self, pixels: Pixels) -> Sighting | None:
-        """None if the frame shows no object, and then the backbone does not run."""
-        box = self.crop.find(pixels)
-        if box is None:
-            return None
-        inside = box.cut(pixels)
-        return Sighting(self.backbone(inside), box, inside)
+            self.detector = detector.Detector(**vars(runtime or Runtime()))
+
+    def extract(self, pixels: Pixels, region: Box | None = None) -> list[Detection]:
+        """The frame's objects, the main one first. The backbone runs once for each."""
+        view = view_of(pixels, region)
+        if self.detector is not None:
+            found = [
+                Detection(None, box, score, any(cut_sides(box, view)), patches=patches)
+                for box, score, patches in self.detector.detect(pixels, view)
+            ]
+            return [self.described(pixels, each) for each in main_first(found)]
+        if (box := self.crop.find(pixels)) is None:
+            return []
+        cut, inside = self.crop.rule == "foreground" and any(cut_sides(box, view)), box.cut(pixels)
+        return [Detection(self.backbone(inside), box, cut=cut, crop=inside)]
+
+    def correct(self, corrections: Mapping[int, Floats]) -> None:
+        """Give the detector these corrections, by journal entry, unless it has just those."""
+        if self.detector is not None and corrections.keys() != self._corrected:
+            self.detector.correct(list(corrections.values()))
+            self._corrected = set(corrections)
+
+    def described(self, pixels: Pixels, detection: Detection) -> Detection:
+        """The detection with the vector of its box and a little of the surroundings."""
+        assert detection.box is not None
+        inside = surroundings(detection.box, pixels).cut(pixels)
+        vector = self.backbone(inside)
+        return replace(detection, vector=vector, crop=inside, sharpness=_sharpness(inside))
+
+
+def surroundings(box: Box, pixels: Pixels) -> Box:
+    """What the backbone is shown of an object's box."""
+    margin = round(_MARGIN * max(box.width, box.height))
+    wider = Box(box.x - margin, box.y - margin, box.width + 2 * margin, box.height + 2 * margin)
+    return view_of(pixels, wider)
+
+
+def view_of(pixels: Pixels, box: Box | None = None) -> Box:
+    """The part of a box that lies inside the frame. Without a box, the whole frame."""
+    whole = Box(0, 0, pixels.shape[1], pixels.shape[0])
+    if (inside := (box or whole).clipped(whole)) is None:
+        raise LvqError(
+            f"the box or region {list(box or whole)} lies outside the "
+            f"{whole.width}×{whole.height} frame; give x, y, width and height in its pixels"
+        )
+    return inside
+
+
+def cut_sides(box: Box, view: Box) -> tuple[bool, bool, bool, bool]:
+    """Whether the box touches the view's left, top, right and bottom edge."""
+    across, down = _EDGE * view.width, _EDGE * view.height
+    return (
+        box.x <= view.x + across,
+        box.y <= view.y + down,
+        box.x + box.width >= view.x + view.width - across,
+        box.y + box.height >= view.y + view.height - down,
+    )
+
+
+def main_first(detections: list[Detection]) -> list[Detection]:
+    """Whole objects before cut ones, and then the nearest first: it ends lowest in the frame."""
+    return sorted(detections, key=lambda d: (d.cut, -(d.box.y + d.box.height) if d.box else 0))
+
+
+def picture_of(crop: Pixels | bytes | None) -> bytes | None:
+    """The small JPEG of a detection's crop that the journal keeps."""
+    return encode_jpeg(crop, PICTURE_SIDE) if isinstance(crop, np.ndarray) else crop
 
 
 def is_image(frame: Any) -> bool:
@@ -51,9 +113,17 @@ def is_image(frame: Any) -> bool:
 
 def checked_image(frame: Any) -> Pixels:
     """A caller's image, or an error that says what it should be."""
-    if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3 or not frame.size:
+    array = np.asarray(frame)
+    if array.dtype != np.uint8 or array.ndim != 3 or array.shape[2] != 3 or not array.size:
         raise LvqError(
-            f"a frame is {frame.dtype} of shape {frame.shape}; give a uint8 BGR image of shape "
+            f"a frame is {array.dtype} of shape {array.shape}; give a uint8 BGR image of shape "
             "(height, width, 3), or a vector"
         )
-    return np.asarray(frame)
+    check_size(array.shape[1], array.shape[0])
+    return array
+
+
+def _sharpness(crop: Pixels) -> float:
+    """Fine detail as a share of all contrast, at a fixed size, so that light does not count."""
+    grey = cv2.cvtColor(resize(crop, 48, 48), cv2.COLOR_BGR2GRAY)
+    return float(cv2.Laplacian(grey, cv2.CV_32F).std() / (grey.std() + 1))

@@ -57,7 +57,7 @@ def test_fresh_and_cached_results_are_those_of_the_extractor(tmp_path):
     save_image(tmp_path / "images/1.png", lawn())
     save_image(tmp_path / "images/2.png", frame)
     extractor = Extractor(load_backbone("rg"), parse_crop("foreground"))
-    expected = extractor.extract(frame)
+    (expected,) = extractor.extract(frame)
     for pictures in (False, True, True):
         result = embed(load_dataset(tmp_path / "images"), extractor, pictures=pictures)
         assert result.vectors.dtype == np.float32

@@ -1,15 +1,13 @@
 """Which frames a label meets, and that none is taught twice."""
 
-import threading
+import shutil
 
-import numpy as np
 import pytest
 
+from lvq_perception import LvqError
 from lvq_perception.data.garden import garden, lawn
 from lvq_perception.json_codec.requests import parse_command
-from lvq_perception.live import ranges
-from lvq_perception.util import limits
-from support.live import Bench, wait
+from support.live import Bench
 from support.world import World
 
 _world = World()
@@ -22,14 +20,6 @@ def bench(tmp_path):
         yield bench
 
 
-def stalled(bench, frame):
-    """Keep the backbone busy with this frame until the returned event is set."""
-    busy, go = threading.Event(), threading.Event()
-    bench.send(lambda: (busy.set(), go.wait(), frame)[-1], bench.clock + 0.01)
-    busy.wait()
-    return go
-
-
 @pytest.mark.parametrize("gap", [5.0, 0.1])
 def test_a_plain_label_meets_the_object_in_view_and_not_the_one_before(bench, gap):
     bench.show(RAKE)
@@ -39,46 +29,11 @@ def test_a_plain_label_meets_the_object_in_view_and_not_the_one_before(bench, ga
     assert bench.show(HOSE[:1] + 0.01)[0]["label"] == "hose"
 
 
-def test_behind_a_slow_backbone_a_label_meets_the_frame_that_came_before_it(tmp_path):
-    with Bench(tmp_path, lossless=False) as bench:
-        bench.show(RAKE)
-        go = stalled(bench, RAKE[0])
-        for number, frame in enumerate([*HOSE, "hose", *BALL]):
-            if isinstance(frame, str):
-                bench.say(frame)
-            else:
-                bench.send(frame, bench.clock + 0.1 * (number + 1))
-        go.set()
-        wait(lambda: bench.receipts and len(bench.results) == 9)
-        assert bench.journal() == [("hose", HOSE[-1:].tolist())]
-        assert bench.session.pump.inbox.dropped == 10
-
-
-def test_a_label_whose_frame_had_to_be_dropped_is_refused(tmp_path):
-    lessons = World(6, seed=1).lessons(6, frames=1)
-    with Bench(tmp_path, lossless=False) as bench:
-        go = stalled(bench, RAKE[0])
-        for number, (label, frames) in enumerate(lessons):
-            bench.send(frames[0], 200 + 5 * number)
-            bench.say(label)
-        go.set()
-        wait(lambda: len(bench.receipts) == 6)
-        assert all("dropped" in receipt["error"] for receipt in bench.receipts[:3])
-        assert bench.journal() == [(label, frames.tolist()) for label, frames in lessons[3:]]
-
-
-def test_a_label_after_bad_frames_does_not_fall_on_the_last_good_object(bench):
-    bench.show(RAKE)
-    bench.show(HOSE * np.nan)
-    assert "bad" in bench.teach("hose")["error"]
-    assert bench.journal() == []
-
-
 def test_a_label_without_recent_frames_is_refused(tmp_path):
     with Bench(tmp_path, stale_after=0.5) as bench:
         assert "nothing was learnt" in bench.teach("rake")["error"]
         bench.show(RAKE)
-        bench.report()
+        bench.pass_time(0.6)
         assert "no frame was classified" in bench.teach("rake")["error"]
 
 
@@ -87,7 +42,7 @@ def test_a_range_meets_its_frames_whenever_it_comes(bench, frames_before):
     bench.show(RAKE[:frames_before])
     bench.say({"label": "rake", "from": 105.1, "to": 105.4, "id": 7})
     bench.show(RAKE[frames_before:], gap=0.1 if frames_before else 5)
-    assert wait(lambda: bench.receipts)[0]["id"] == 7
+    assert bench.receipts[0]["id"] == 7
     assert bench.journal() == [("rake", RAKE[1:5].tolist())]
 
 
@@ -95,17 +50,21 @@ def test_ranges_close_in_silence_even_while_other_messages_keep_coming(bench):
     bench.show(RAKE)
     bench.say({"label": "rake", "from": 105, "to": 900, "id": "begun"})
     bench.say({"label": "hose", "from": 800, "to": 900, "id": "empty"})
-    wait(lambda: bench.teach({"label": "x", "approach": 9}) and bench.journal())
-    receipts = wait(lambda: [each for each in bench.receipts if each["id"] == "empty"])
+    for _ in range(4):
+        assert not bench.journal()
+        bench.teach({"label": "x", "approach": 9})
+        bench.pass_time(0.51)
+    receipts = [each for each in bench.receipts if each["id"] == "empty"]
     assert "no recent frame" in receipts[0]["error"]
     assert bench.journal() == [("rake", RAKE.tolist())]
 
 
-def test_a_range_on_another_clock_gets_its_refusal_while_frames_go_on(bench, monkeypatch):
-    monkeypatch.setattr(ranges, "PATIENCE", 0.1)
-    monkeypatch.setattr(ranges, "SILENCE", 1e9)
+def test_a_range_on_another_clock_gets_its_refusal_while_frames_go_on(bench):
     bench.say({"label": "rake", "from": 2e9, "to": 3e9})
-    wait(lambda: bench.show(RAKE) and bench.receipts)
+    for _ in range(600):
+        assert not bench.receipts
+        bench.show(RAKE[:1], gap=1)
+        bench.pass_time(1)
     assert "no recent frame" in bench.receipts[0]["error"]
 
 
@@ -120,7 +79,9 @@ def test_a_short_range_finds_all_its_frames_in_a_long_stare(bench):
 def test_without_stamps_a_plain_label_works_and_a_range_is_refused(bench):
     for frame in (*RAKE, *HOSE):
         bench.send(frame, 0.0)
-    assert "no stamps" in bench.teach({"label": "hose", "from": 0, "to": 0})["error"]
+    bench.say({"label": "hose", "from": 0, "to": 0})
+    bench.pass_time(2)
+    assert "no stamps" in bench.receipts[0]["error"]
     bench.teach("hose")
     assert bench.journal() == [("hose", HOSE.tolist())]
 
@@ -172,7 +133,7 @@ def test_a_looping_bag_that_drops_other_frames_on_each_pass_teaches_once(tmp_pat
                     bench.send(RAKE[number], 10 + number / 10)
                 bench.say(label)
                 bench.send(HOSE[0], 20)
-                assert "error" not in wait(lambda n=count, b=bench: b.receipts[n - 1 :])[0]
+                assert "error" not in bench.receipts[count - 1]
             assert bench.journal() == [("rake", RAKE[[0, 2, 3, 5]].tolist())]
 
 
@@ -197,7 +158,7 @@ def test_an_undo_means_the_range_that_was_sent_before_it(bench):
     bench.show(HOSE)
     bench.say({"label": "hose", "from": 110, "to": 120})
     bench.say("undo", parse_command)
-    assert wait(lambda: bench.receipts[2:])[0]["label"] == "hose"
+    assert bench.receipts[2]["label"] == "hose"
     assert bench.journal() == [("rake", RAKE.tolist())]
 
 
@@ -205,7 +166,7 @@ def test_labelling_one_approach_again_and_again_counts_as_one_approach(bench):
     for number in range(3):
         bench.show(RAKE[2 * number : 2 * number + 2], gap=0.1)
         assert bench.teach("rake")["frames"] == 2
-    assert bench.recognizer.model.history.approaches() == {"rake": 1}
+    assert bench.recognizer.history.approaches() == {"rake": 1}
 
 
 def test_closing_finishes_the_labels_that_have_come(tmp_path):
@@ -221,6 +182,7 @@ def test_bare_lawn_is_neither_learnt_nor_counted(tmp_path):
         assert all(result["box"] for result in bench.show(thing))
         results = bench.show([lawn(seed) for seed in range(3)], gap=0.1)
         assert {(each["label"], each["approach"], each["box"]) for each in results} == {(None,) * 3}
+        bench.show([lawn(0)] * 30, gap=0.1)
         assert "no object is in view" in bench.teach("lawn")["error"]
         assert bench.teach({"label": "thing", "from": 105, "to": 105.45})["frames"] == 3
         counted = bench.report().estimate.approaches
@@ -239,24 +201,50 @@ def test_with_learning_off_labels_and_commands_are_refused(tmp_path):
         assert bench.journal() == bench.queries == []
 
 
-def test_labels_past_the_rate_limit_are_refused_with_their_id(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "LABELS_PER_SECOND", 5)
-    with Bench(tmp_path) as bench:
-        for number in range(100):
-            bench.say({"label": "rake", "approach": 1, "id": number})
-    errors = {receipt["id"]: receipt["error"] for receipt in bench.receipts}
-    assert sorted(errors) == list(range(100))
-    assert not any("a second" in errors[number] for number in range(5))
-    assert any("more than 5 labels a second" in error for error in errors.values())
+def test_a_second_label_after_more_frames_says_that_the_first_one_stays(bench):
+    bench.learn([("hose", RAKE[:3])])
+    bench.show(RAKE[3:], gap=0.1)
+    assert "stay taught as 'hose'" in bench.teach("rake")["warning"]
+    assert bench.journal() == [("hose", RAKE[:3].tolist()), ("rake", RAKE[3:].tolist())]
 
 
-def test_labels_past_the_pending_limit_are_refused_until_there_is_room(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "PENDING_LABELS", 3)
-    with Bench(tmp_path) as bench:
-        go = stalled(bench, RAKE[0])
-        for _ in range(3):
-            bench.say("rake")
-        assert "3 labels are pending" in bench.teach("rake")["error"]
-        go.set()
-        wait(lambda: len(bench.receipts) == 4)
-        bench.learn([("hose", HOSE)])
+@pytest.mark.parametrize("ending", ["closed", "killed", "damaged"])
+def test_approach_numbers_never_repeat_after_a_restart(tmp_path, ending):
+    with Bench(tmp_path / "first") as bench:
+        before = [bench.show(frames)[0]["approach"] for frames in (RAKE, HOSE)]
+        shutil.copytree(tmp_path / "first", tmp_path / "killed")
+    profile = tmp_path / ("killed" if ending == "killed" else "first")
+    if ending == "damaged":
+        (profile / "tracks.npz").write_bytes(b"garbage")
+    with Bench(profile) as bench:
+        assert bench.show(BALL)[0]["approach"] > max(before)
+        assert "not a recent one" in bench.teach({"label": "rake", "approach": before[0]})["error"]
+
+
+@pytest.mark.parametrize(
+    "stamp_of",
+    [lambda n, t: t - 0.04 * (n % 10 == 9), lambda n, t: round(t + 1e-9) + t % 1],
+    ids=["early", "rounded seconds"],
+)
+def test_a_driver_s_odd_stamps_do_not_cut_up_an_approach(bench, stamp_of):
+    for number, frame in enumerate(World().approach(0, 90)):
+        bench.send(frame, stamp_of(number, 100.21 + number / 30))
+    assert bench.teach("rake")["frames"] == 90
+
+
+def test_two_cameras_on_one_topic_are_never_mixed(bench):
+    bench.send(RAKE[0], 1.0, "front")
+    bench.send(RAKE[0] + 0.01, 1.05, "rear")
+    for number, frame in enumerate(RAKE[1:]):
+        bench.send(frame, 1.1 + number / 10, "front")
+        with pytest.raises(LvqError, match=r"two cameras.*'front' and 'rear'"):
+            bench.send(frame + 0.01, 1.15 + number / 10, "rear")
+    bench.teach({"label": "rake", "from": 1, "to": 1.45})
+    assert bench.journal() == [("rake", RAKE[1:5].tolist())]
+    bench.pass_time(4)
+    assert bench.send(HOSE[0], 9, "rear")["frame_id"] == "rear"
+
+
+def test_a_receipt_lists_the_keys_that_were_ignored(bench):
+    bench.show(RAKE)
+    assert bench.teach({"label": "rake", "app": "x"})["ignored"] == ["app"]

@@ -66,7 +66,7 @@ def test_an_operator_teaches_answers_a_query_and_undoes(running):
 
     monitor.camera.undo_button.click()
     wait(lambda: taught(monitor) == [(MARKUP, "1")] and notice.text() == "Undid “Igel” (3 frames)")
-    assert monitor.state.verdict.target == 0.7
+    assert monitor.state.heartbeat.target_accuracy == 0.7
     assert monitor.estimate.detail.text().startswith("uncalibrated: it needs")
     assert monitor.estimate.number.text() == "–"
 

@@ -7,7 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lvq_perception.competence.estimate import Estimate
+from lvq_perception.json_codec.outputs import result_to_json
+from lvq_perception.types import FrameResult, ObjectResult
 from lvq_perception.ui.state import OPEN_QUERIES, RobotState
+
+USUAL = {
+    "query": {"from": 1, "to": 2},
+    "decision": {"stamp": 0},
+    "receipt": {"entry": 1, "repeated": False},
+    "result": result_to_json(FrameResult(0, "camera")),
+}
 
 
 class Desk:
@@ -21,7 +30,7 @@ class Desk:
         self.state.take("report", (estimate, {"frames_received": str(frames)}, []))
 
     def hear(self, kind, **fields):
-        self.state.take(kind, json.dumps(fields))
+        self.state.take(kind, json.dumps(USUAL[kind] | fields))
 
     def ask(self, approach):
         self.hear("query", approach=approach, label="a", certainty=0, novel=False, thumbnail=None)
@@ -57,11 +66,11 @@ def test_a_query_stays_open_until_its_answer_is_stored(desk):
     assert desk.open() == []
 
 
-def test_a_label_for_the_object_in_view_names_no_approach_but_closes_its_query(desk):
+def test_a_label_for_the_object_in_view_names_the_approach_that_is_shown_and_closes_its_query(desk):
     desk.ask(7)
-    desk.hear("result", approach=7, label=None)
+    desk.hear("result", **result_to_json(FrameResult(0, "camera", (ObjectResult(approach=7),))))
     desk.state.teach("rake")
-    assert set(desk.sent[0][1]) == {"label", "id"}
+    assert desk.sent[0][1]["approach"] == 7
     desk.hear("receipt", id=desk.sent[0][1]["id"], label="rake", frames=3)
     assert desk.open() == []
 

@@ -116,10 +116,10 @@ def test_any_frame_gives_a_box_inside_it_or_none(pattern, width, height):
 
 def test_the_backbone_sees_the_crop_alone():
     rg, frame = load_backbone("rg"), scene(colour=(0, 0, 255))
-    sighting = Extractor(rg, parse_crop("380,260,120,90")).extract(frame)
-    assert sighting.box == OBJECT and (sighting.pixels == (0, 0, 255)).all()
-    assert sighting.vector[-1] == 1
-    assert Extractor(rg, FOREGROUND).extract(scene()) is None
+    (seen,) = Extractor(rg, parse_crop("380,260,120,90")).extract(frame)
+    assert seen.box == OBJECT and (seen.crop == (0, 0, 255)).all()
+    assert seen.vector[-1] == 1
+    assert Extractor(rg, FOREGROUND).extract(scene()) == []
 
 
 @pytest.fixture(scope="module")
@@ -151,7 +151,7 @@ def test_real_green_objects_are_found(stills):
 
 def test_stills_have_their_own_object_as_nearest_neighbour(stills):
     extractor = Extractor(load_backbone("default"), FOREGROUND)
-    seen = [(label, s.vector) for label, frame in stills if (s := extractor.extract(frame))]
+    seen = [(label, s.vector) for label, frame in stills for s in extractor.extract(frame)]
     right = 0
     for label, vector in seen:
         others = sorted((np.linalg.norm(vector - v), name) for name, v in seen if v is not vector)

@@ -9,12 +9,14 @@ from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from lvq_perception.live.inbox import Arrival
+from lvq_perception.json_codec.outputs import result_to_json
+from lvq_perception.live.frames import Frame
 from lvq_perception.live.session import Session
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.ros.camera import decode
 from lvq_perception.ros.messages import image_message, json_message, seconds
 from lvq_perception.settings import Streaming
+from lvq_perception.types import FrameResult
 from lvq_perception.util.arrays import Pixels
 from lvq_perception.util.errors import LvqError
 
@@ -37,35 +39,36 @@ class MessagePath:
         self._answered: queue.SimpleQueue[float] = queue.SimpleQueue()
         self._count = 0
         self._session = Session(recognizer, lambda: _SETTINGS, self)
+        self._session.start()
 
     def send(self, pixels: Pixels) -> tuple[float, float]:
         """Seconds until the result is serialized, and until the session is free for the next."""
         self._count += 1
         serialized = serialize_message(camera_message(pixels, self._count))
-        traffic = self._session.pump.traffic
+        stats = self._session.worker.stats
         start = time.monotonic()
         message = deserialize_message(serialized, Image)
         header, work = message.header, partial(decode, message)
         self._session.put_frame(
-            Arrival(seconds(header), header.frame_id, work, len(message.data), header)
+            Frame(seconds(header), header.frame_id, work, len(message.data), header)
         )
         try:
             answered = self._answered.get(timeout=_PATIENCE)
         except queue.Empty:
-            raise LvqError(f"a frame got no result: {traffic.rejection}") from None
-        while traffic.processed + traffic.rejected < self._count:
+            raise LvqError(f"a frame got no result: {stats.rejection}") from None
+        while stats.processed + stats.rejected < self._count:
             time.sleep(0.002)
-        return answered - start, traffic.last_processed - start
+        return answered - start, stats.last_processed - start
 
-    def on_result(self, frame: Arrival, result: dict[str, Any], pixels: Pixels | None) -> None:
+    def on_result(self, frame: Frame, result: FrameResult, pixels: Pixels | None) -> None:
         """Do all that publishing does before DDS takes over."""
-        serialize_message(json_message(result))
+        serialize_message(json_message(result_to_json(result)))
         self._answered.put(time.monotonic())
 
     def _ignore(self, *news: Any, **named: Any) -> None:
         """Reports are worked out as ever, but nobody reads them."""
 
-    on_receipt = on_report = on_query = on_classes = _ignore
+    on_reply = on_report = _ignore
 
     def close(self) -> None:
         """End the session's threads."""

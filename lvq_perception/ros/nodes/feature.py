@@ -1,5 +1,7 @@
 """The `feature_extractor` node: the backbone alone, for a machine other than the recognizer's."""
 
+import threading
+import time
 from contextlib import ExitStack, closing
 
 import numpy as np
@@ -9,26 +11,32 @@ from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
 
-from lvq_perception.live.inbox import Arrival
-from lvq_perception.live.pump import Pump
+from lvq_perception.live.frame_worker import FrameWorker
+from lvq_perception.live.frames import Frame, Scene, Stream
 from lvq_perception.profile.space import extractor_for, header_for
 from lvq_perception.ros.camera import CameraInput
 from lvq_perception.ros.diagnostics import stamped
 from lvq_perception.ros.messages import DEEP, LATCHED, jpeg_message, json_message, vector_message
 from lvq_perception.ros.ordered_subscriptions import OrderedSubscriptions
 from lvq_perception.ros.parameters import Parameters
-from lvq_perception.settings import Camera, Cores, Runtime, Sight
+from lvq_perception.ros.scene_message import corrections_of, scene_message
+from lvq_perception.settings import Camera, Cores, Runtime, Sight, Tracking
+from lvq_perception.tracking.follower import Follower
 from lvq_perception.util.cores import share_cores
 from lvq_perception.util.errors import LvqError
+from lvq_perception.vision.decoding import encode_jpeg
+from lvq_perception.vision.extractor import picture_of
+
+_PREVIEW_SIDE = 400
 
 
 class FeatureNode(Node):
-    """Publishes a vector and a small crop for each frame, and names its backbone."""
+    """Publishes the vectors of each frame and a small picture, and names its backbone."""
 
     def __init__(self) -> None:
-        super().__init__("feature_extractor")
+        super().__init__("feature_extractor", automatically_declare_parameters_from_overrides=True)
         self._running = ExitStack()
-        self._settings = Parameters(self, Sight, Runtime, Cores, Camera)
+        self._settings = Parameters(self, Sight, Runtime, Cores, Camera, Tracking)
 
     def start(self) -> None:
         """Load the backbone, and listen."""
@@ -49,9 +57,15 @@ class FeatureNode(Node):
         self._crops = self.create_publisher(CompressedImage, f"{topic}/crop", 30)
         self._vectors = self.create_publisher(Image, topic, DEEP)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._pump = self._running.enter_context(closing(Pump(camera.queues, self._process)))
+        self.create_subscription(Image, f"{topic}/corrections", self._correct, LATCHED)
+        self._stream, self._follower = Stream(), Follower(self._extractor)
+        self._worker = FrameWorker(camera.queues, self._place, self._process)
+        thread = threading.Thread(target=self._worker.run, name="frames", daemon=True)
+        thread.start()
+        self._running.callback(thread.join)
+        self._running.callback(self._worker.queue.close)
         self._camera = self._running.enter_context(
-            closing(CameraInput(self, OrderedSubscriptions(self), camera, self._pump.put))
+            closing(CameraInput(self, OrderedSubscriptions(self), camera, self._worker.put))
         )
         self.create_timer(1.0, self._report, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
@@ -60,16 +74,33 @@ class FeatureNode(Node):
         self._running.close()
         super().destroy_node()
 
-    def _process(self, frame: Arrival) -> None:
-        sighting = self._extractor.extract(np.asarray(frame.decode()))
-        if not frame.stamp:  # The stamp is all that ties a crop to its vector.
-            frame.header.stamp = Clock().now().to_msg()
-        if sighting is not None:
-            self._crops.publish(jpeg_message(sighting.picture(), frame.header))
-        vector = np.zeros(0) if sighting is None else sighting.vector
-        self._vectors.publish(vector_message(vector, frame.header))
+    def _place(self, frame: Frame) -> None:
+        self._stream.place(frame, time.monotonic(), self._settings.group(Tracking).approach_gap)
+
+    def _process(self, frame: Frame) -> None:
+        pixels, header = np.asarray(frame.decode()), frame.header
+        found = self._follower.step(pixels, frame.run, frame.time, self._settings.group(Tracking))
+        if not frame.stamp:  # The stamp is all that ties a picture to its vectors.
+            header.stamp = Clock().now().to_msg()
+        if self._extractor.detector is not None:
+            self._crops.publish(jpeg_message(encode_jpeg(pixels, _PREVIEW_SIDE, 75), header))
+            size = pixels.shape[1], pixels.shape[0]
+            self._vectors.publish(scene_message(Scene(found, size), header))
+        elif found:
+            self._crops.publish(jpeg_message(picture_of(found[0].crop) or b"", header))
+            self._vectors.publish(vector_message(np.asarray(found[0].vector), header))
+        else:
+            self._vectors.publish(vector_message(np.zeros(0), header))
+
+    def _correct(self, message: Image) -> None:
+        try:
+            self._extractor.correct(corrections_of(message))
+        except (LvqError, ValueError) as error:
+            self.get_logger().error(str(error))
 
     def _report(self) -> None:
         backbone = self._extractor.backbone
-        frames = self._camera.status(self._pump, backbone=backbone.name, provider=backbone.provider)
+        frames = self._camera.status(
+            self._worker, backbone=backbone.name, provider=backbone.provider
+        )
         self._diagnostics.publish(stamped(self, frames))

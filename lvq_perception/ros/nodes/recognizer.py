@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
@@ -13,8 +12,8 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
 
-from lvq_perception.json_codec.requests import MessageError, parse_command, parse_teach
-from lvq_perception.live.inbox import Message
+from lvq_perception.json_codec.requests import MessageError, Request, parse_command, parse_teach
+from lvq_perception.live.frames import Content
 from lvq_perception.live.session import Session
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.ros.camera import CameraInput
@@ -25,7 +24,8 @@ from lvq_perception.ros.ordered_subscriptions import OrderedSubscriptions
 from lvq_perception.ros.outputs import Outputs
 from lvq_perception.ros.parameters import Parameters
 from lvq_perception.settings import Camera, Cores, Recipe, Runtime, Startup, Streaming
-from lvq_perception.util.arrays import Floats, Pixels
+from lvq_perception.types import Reply
+from lvq_perception.util.arrays import Pixels
 from lvq_perception.util.cores import share_cores
 from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.decoding import decode_compressed
@@ -37,13 +37,12 @@ class RecognizerNode(LifecycleNode):
     """Configured, it holds the profile and the backbone. Active, it listens and reports."""
 
     def __init__(self) -> None:
-        super().__init__("recognizer")
+        super().__init__("recognizer", automatically_declare_parameters_from_overrides=True)
         self._configured, self._active = ExitStack(), ExitStack()
         self._recognizer: Recognizer | None = None
         self._session: Session | None = None
         self._camera: CameraInput | None = None
-        self._failure, self._inlets = "", OrderedSubscriptions(self)
-        self._camera_ready = threading.Event()
+        self._failure, self._ordered = "", OrderedSubscriptions(self)
         self._settings = Parameters(self, *GROUPS, running=lambda: self._recognizer is not None)
 
     def start(self) -> None:
@@ -59,7 +58,6 @@ class RecognizerNode(LifecycleNode):
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
         """Take frames and labels."""
-        self._camera_ready.clear()
         return self._attempt(self._activate, self._active)
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -100,14 +98,14 @@ class RecognizerNode(LifecycleNode):
         self._recognizer = stack.enter_context(recognizer)
         stack.callback(setattr, self, "_recognizer", None)
         recognizer.warm_up()
-        self._backbone = {"backbone": recognizer.profile.header.recipe.backbone or None}
+        self._backbone = {"backbone": recognizer.header.recipe.backbone or None}
         self._backbone["provider"] = (
             recognizer.extractor.backbone.provider if takes_images else None
         )
         self._outputs = stack.enter_context(closing(Outputs(self, self._health, self._crop)))
         for topic, parse in (("~/teach", parse_teach), ("~/command", parse_command)):
-            subscription = self._inlets.subscribe(String, topic, partial(self._take, parse), DEEP)
-            stack.callback(self._inlets.unsubscribe, subscription)
+            subscription = self._ordered.subscribe(String, topic, partial(self._take, parse), DEEP)
+            stack.callback(self._ordered.unsubscribe, subscription)
 
     def _activate(self) -> None:
         assert self._recognizer is not None
@@ -116,18 +114,17 @@ class RecognizerNode(LifecycleNode):
         session = Session(self._recognizer, streaming, self._outputs, lossless=camera.queues)
         self._session = stack.enter_context(closing(session))
         stack.callback(setattr, self, "_session", None)
-        stack.callback(self._camera_ready.set)  # A failure below must not leave a report waiting.
-        read: Callable[[Image], Floats | None] = vector_of
+        read: Callable[[Image], Content] = vector_of
         if camera.input == "features":
-            link = FeatureLink(self, self._inlets, self._recognizer, session.lessons.put_picture)
+            link = FeatureLink(self, self._ordered, self._recognizer, session.pipeline.pictures.put)
             read = stack.enter_context(closing(link)).read
         self._camera = stack.enter_context(
-            closing(CameraInput(self, self._inlets, camera, session.put_frame, read))
+            closing(CameraInput(self, self._ordered, camera, session.put_frame, read))
         )
-        self._camera_ready.set()
+        session.start()
         self.get_logger().info(
             f"listening on {self._camera.topic}, with the profile "
-            f"{self._recognizer.profile.folder} ({len(self._recognizer.labels)} classes)"
+            f"{self._recognizer.folder} ({len(self._recognizer.labels)} classes)"
         )
 
     def _profile_folder(self) -> Path:
@@ -138,27 +135,25 @@ class RecognizerNode(LifecycleNode):
         robot = self.get_namespace().strip("/").replace("/", ".") or "default"
         return Path(profile or ros_home / "lvq_perception" / robot)
 
-    def _take(self, parse: Callable[[str], Message], message: String) -> None:
-        if self._session is not None:
-            self._session.put_message(parse, message.data)
-            return
+    def _take(self, parse: Callable[[str], Request], message: String) -> None:
         try:
-            id = parse(message.data).id
+            request = parse(message.data)
+            if self._session is None:
+                raise MessageError("the recognizer is not active; activate it", request.id)
+            self._session.put_request(request)
         except MessageError as error:
-            id = error.id
-        self._outputs.on_receipt({"id": id, "error": "the recognizer is not active; activate it"})
+            self._outputs.on_reply(Reply(error.id, error=str(error)))
 
     def _health(self) -> list[DiagnosticStatus]:
-        self._camera_ready.wait()  # The session's first report is due before the camera is there.
         statuses = []
         if (session := self._session) is not None and self._camera is not None:
-            statuses.append(self._camera.status(session.pump, **self._backbone))
+            statuses.append(self._camera.status(session.worker, **self._backbone))
         if complaints := "; ".join(self._settings.complaints):
             statuses.append(status(self, "parameters", DiagnosticStatus.WARN, complaints, {}))
         return statuses
 
     def _crop(self, stamp: float) -> Pixels | None:
-        jpeg = self._session and self._session.lessons.pictures.get(stamp)
+        jpeg = self._session and self._session.pipeline.pictures.get(stamp)
         try:
             return decode_compressed(jpeg) if jpeg else None
         except LvqError:  # The vector beside it is still of use.

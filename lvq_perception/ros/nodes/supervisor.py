@@ -8,7 +8,8 @@ from rclpy.node import Node
 from std_msgs.msg import Bool, String
 
 from lvq_perception.competence.estimate import Estimate
-from lvq_perception.competence.policy import AUTONOMOUS, DELEGATE, decide
+from lvq_perception.competence.policy import AUTONOMOUS, DELEGATE, Heartbeat, decide
+from lvq_perception.json_codec.outputs import heartbeat_to_json
 from lvq_perception.ros.diagnostics import estimate_of
 from lvq_perception.ros.messages import json_message
 from lvq_perception.ros.parameters import Parameters
@@ -22,7 +23,7 @@ class SupervisorNode(Node):
     """It beats in wall time, so that a missing `/clock` cannot freeze it. Nothing is latched."""
 
     def __init__(self) -> None:
-        super().__init__("supervisor")
+        super().__init__("supervisor", automatically_declare_parameters_from_overrides=True)
         self._settings = Parameters(self, Supervision)
         self._estimate: Estimate | None = None
         self._heard, self._previous = 0.0, DELEGATE
@@ -48,10 +49,7 @@ class SupervisorNode(Node):
         if decision.decision != self._previous:
             self.get_logger().info(f"{decision.decision}: {decision.reason}")
         self._previous = decision.decision
-        beat = {
-            "stamp": self.get_clock().now().nanoseconds / 1e9,
-            "valid_for": VALID_FOR,
-            "target_accuracy": settings.target_accuracy,
-        }
-        self._decisions.publish(json_message(vars(decision) | beat))
+        now = self.get_clock().now().nanoseconds / 1e9
+        beat = Heartbeat(decision, now, VALID_FOR, settings.target_accuracy)
+        self._decisions.publish(json_message(heartbeat_to_json(beat)))
         self._autonomous.publish(Bool(data=decision.decision == AUTONOMOUS))

@@ -7,7 +7,7 @@ from python_qt_binding.QtGui import QColor, QPainter, QPaintEvent
 from python_qt_binding.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from lvq_perception.ui.rqt.look import Card, Picker, Text, pixmap, row, span
-from lvq_perception.ui.state import RobotState
+from lvq_perception.ui.state import RobotState, describe
 
 _BACKDROP, _VEIL = QColor(32, 36, 41), QColor(32, 36, 41, 190)
 
@@ -66,15 +66,15 @@ class CameraPanel(Card):
 
     def draw(self, state: RobotState) -> None:
         """Show the present state."""
-        glimpse, stale = state.glimpse, state.is_stale("result")
-        if glimpse is None:
+        result, stale = state.result, state.is_stale("result")
+        if result is None:
             caption = "No frames yet"
         elif stale:
             caption = f"Stale: the last frame is {span(state.age('result'))} old"
         else:
             caption = "No picture comes with these frames" if state.is_stale("picture") else ""
         self.view.display(state.picture, caption)
-        self.remark.say("" if glimpse is None or stale else glimpse.words, "quiet")
+        self.remark.say("" if result is None or stale else describe(result.main), "quiet")
         self.label.offer([each.label for each in state.classes])
         self.notice.say(*state.notice)
 

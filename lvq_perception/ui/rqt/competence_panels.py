@@ -30,14 +30,14 @@ class DecisionBanner(QFrame):
 
     def draw(self, state: RobotState) -> None:
         """Show the present state."""
-        verdict = state.verdict
-        if verdict is None or state.is_stale("decision"):
-            since = f"has been silent for {span(state.age('decision'))}" if verdict else "is silent"
+        latest = state.heartbeat.decision if state.heartbeat else None
+        if latest is None or state.is_stale("decision"):
+            since = f"has been silent for {span(state.age('decision'))}" if latest else "is silent"
             decision, reason = "No decision", f"the supervisor {since}, which means delegate"
             tone = "quiet"
         else:
-            decision, reason = verdict.decision.capitalize(), verdict.reason
-            tone = _TONE_OF.get(verdict.decision, "quiet")
+            decision, reason = latest.decision.capitalize(), latest.reason
+            tone = _TONE_OF.get(latest.decision, "quiet")
         self.decision.say(decision)
         self.reason.say(reason)
         if tone != self._tone:
@@ -69,7 +69,7 @@ class EstimatePanel(Card):
     def draw(self, state: RobotState) -> None:
         """Show the present state."""
         estimate, silent = state.estimate, state.is_stale("report")
-        target = state.verdict.target if state.verdict else None
+        target = state.heartbeat.target_accuracy if state.heartbeat else None
         self.chart.plot(state.history, target, state.clock(), self.period.currentData())
         trusted = estimate is not None and estimate.state == OK and not silent
         accuracy = estimate.accuracy if estimate else None

@@ -16,7 +16,7 @@ from python_qt_binding.QtWidgets import (
     QWidget,
 )
 
-from lvq_perception.ui.readings import ClassRow, Query
+from lvq_perception.types import ClassInfo, Query
 from lvq_perception.ui.rqt.look import Card, Picker, Text, colour, pixmap, row, tooltip
 from lvq_perception.ui.state import RobotState
 
@@ -47,7 +47,7 @@ class ClassPanel(Card):
 
     def __init__(self, pick: Callable[[str], None]) -> None:
         super().__init__("Classes")
-        self._rows: list[ClassRow] = []
+        self._rows: list[ClassInfo] = []
         self.table = table = QTreeWidget()
         table.setHeaderLabels(list(_COLUMNS))
         table.setRootIsDecorated(False)
@@ -80,7 +80,7 @@ class ClassPanel(Card):
         self.table.verticalScrollBar().setValue(scrolled)
 
 
-def _item(known: ClassRow) -> QTreeWidgetItem:
+def _item(known: ClassInfo) -> QTreeWidgetItem:
     counts = (str(count or "–") for count in (known.approaches, known.offline_approaches))
     hit_rate = "–" if known.hit_rate is None else f"{100 * known.hit_rate:.0f} %"
     item = QTreeWidgetItem([known.label, *counts, hit_rate])
@@ -100,11 +100,11 @@ class QueryRow(QWidget):
         picture = QLabel()
         picture.setPixmap(_square(query.thumbnail, _QUERY_PICTURE))
         self.label = Picker("Name it")
-        if query.guess and not query.novel:
-            self.question = Text(f"Is this “{query.guess}”? Certainty {query.certainty:.2f}")
-            self.label.setEditText(query.guess)
+        if query.label and not query.novel:
+            self.question = Text(f"Is this “{query.label}”? Certainty {query.certainty:.2f}")
+            self.label.setEditText(query.label)
         else:
-            hint = f" The nearest is “{query.guess}”." if query.guess else ""
+            hint = f" The nearest is “{query.label}”." if query.label else ""
             self.question = Text(f"What is this?{hint}")
         self.answer_button, self.skip_button = QPushButton("Answer"), QPushButton("Skip")
         self.label.lineEdit().returnPressed.connect(self.answer_button.click)

@@ -1,19 +1,13 @@
 """The estimate and the queries of a running session."""
 
 import shutil
-import time
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from lvq_perception.live import window
-from support.live import Bench, wait
+from support.live import Bench
 from support.world import World
-
-
-def is_settled(report):
-    return report.estimate.accuracy is not None and not report.learner["calibrating"]
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +19,7 @@ def original(tmp_path_factory):
         bench.learn(lessons[:6])
         early = bench.report().estimate
         bench.learn(lessons[6:])
-        return folder, early, bench.report(lambda r: is_settled(r) and r.estimate.taught > 38)
+        return folder, early, bench.report()
 
 
 @pytest.fixture
@@ -49,7 +43,7 @@ def test_a_robot_that_starts_empty_says_what_it_lacks_and_then_calibrates_itself
 
 def test_the_window_survives_a_restart_and_is_stale_until_frames_come(original, profile):
     with Bench(profile) as bench:
-        estimate = wait(lambda: bench.reports)[0].estimate
+        estimate = bench.report().estimate
         assert estimate.state == "stale"
         assert replace(estimate, state="ok", reason="") == original[2].estimate
 
@@ -77,12 +71,12 @@ def test_strangers_are_a_drift_and_it_passes_with_them(profile, world):
         assert bench.report().estimate.state == "ok"
 
 
-def test_one_strange_view_that_lasts_is_a_drift(profile, world, monkeypatch):
-    monkeypatch.setattr(window, "_LINGERING", 0.5)
+def test_one_strange_view_that_lasts_is_a_drift(profile, world):
     with Bench(profile) as bench:
         covered = world.stranger(1)
         bench.show(covered)
         assert bench.report().estimate.state == "ok"
+        bench.pass_time(10)
         bench.show(covered, gap=0.1)
         assert "keeps showing" in bench.report().estimate.reason
 
@@ -94,13 +88,14 @@ def test_the_oddest_approach_is_asked_about_once_and_the_next_waits_its_turn(pro
             bench.show(frames)
         bench.report()
         bench.settings = replace(bench.settings, learning=True, query_interval=3600)
-        query = wait(lambda: bench.queries)[0]
         bench.report()
-        assert len(bench.queries) == 1 and query["novel"]
+        bench.report()
+        (query,) = bench.queries
+        assert query["novel"]
         bench.teach({"label": "gnome", "from": query["from"], "to": query["to"]})
         assert bench.journal()[-1] == ("gnome", odd.astype(np.float32).tolist())
         bench.settings = replace(bench.settings, query_interval=0)
-        assert wait(lambda: bench.queries[1:])[0]["approach"] != query["approach"]
+        assert bench.report().query.approach != query["approach"]
 
 
 def test_after_forgetting_all_but_one_class_it_is_uncalibrated_again(profile):
@@ -108,8 +103,8 @@ def test_after_forgetting_all_but_one_class_it_is_uncalibrated_again(profile):
         for number in range(3):
             assert bench.command("forget", label=f"object {number}")["frames"] == 50
         report = bench.report()
-        assert (report.estimate.state, report.trouble) == ("uncalibrated", "")
-        assert [row["label"] for row in wait(lambda: bench.tables[1:])[-1]] == ["object 3"]
+        assert (report.estimate.state, report.last_error) == ("uncalibrated", "")
+        assert [each.label for each in report.classes] == ["object 3"]
 
 
 @pytest.mark.parametrize("name", ["window", "calibration"])
@@ -119,17 +114,5 @@ def test_a_damaged_window_or_calibration_is_reported_and_made_again(profile, wor
     with Bench(profile) as bench:
         assert f"{name}.npz is damaged" in caplog.text
         bench.show(world.approach(0))
-        assert bench.report(is_settled).estimate.state == "ok"
+        assert bench.report().estimate.state == "ok"
     assert np.load(path).files
-
-
-def test_the_report_goes_on_while_a_lesson_waits_for_the_disk(profile, world):
-    with Bench(profile) as bench:
-        with bench.recognizer._writing:
-            bench.show(world.approach(0))
-            bench.say("object 0")
-            time.sleep(0.1)
-            bench.report()
-            assert bench.show(world.approach(1))[0]["label"] == "object 1"
-            assert not bench.receipts
-        assert wait(lambda: bench.receipts)[0]["frames"] == 5

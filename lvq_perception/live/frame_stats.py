@@ -10,7 +10,7 @@ log = logging.getLogger(__name__)
 _SPAN = 5.0
 
 
-class Traffic:
+class FrameStats:
     """Rates and latency cover the last five seconds."""
 
     def __init__(self) -> None:
@@ -23,10 +23,10 @@ class Traffic:
         self._processed: deque[tuple[float, float]] = deque(maxlen=5000)
         self._logged: dict[str, float] = {}
 
-    def note_received(self, arrival: float) -> None:
+    def note_received(self) -> None:
         """A frame has come."""
-        self.received, self.last_received = self.received + 1, arrival
-        self._received.append(arrival)
+        self.received, self.last_received = self.received + 1, time.monotonic()
+        self._received.append(self.last_received)
 
     def note_processed(self, arrival: float) -> None:
         """Its result is out."""

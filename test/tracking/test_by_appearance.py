@@ -1,20 +1,42 @@
 """Approaches from a stream: at gaps, and where the object changes."""
 
+import itertools
+
 import numpy as np
 import pytest
 
-from lvq_perception.live.tracker import Gaps, Tracker
+from lvq_perception.tracking.gaps import Gaps
+from lvq_perception.tracking.tracker import Tracker
+from lvq_perception.types import Detection
 from support.world import World
 
 
-def numbers(frames, tracker=None, run=1):
-    tracker = tracker or Tracker()
-    return [(tracker.observe(frame, run), tracker.approach)[1] for frame in frames]
+def new_tracker():
+    return Tracker(itertools.count(1).__next__)
+
+
+def tracks(frames, runs, tracker=None):
+    tracker, found = tracker or new_tracker(), []
+    for frame, run in zip(frames, runs, strict=True):
+        found += tracker.update([Detection(frame)], [frame], run, 0)
+        found[-1].add(Detection(frame), frame, 0, 0)
+    return found
+
+
+def numbers(frames, tracker=None):
+    return [track.number for track in tracks(frames, [1] * len(frames), tracker)]
 
 
 def views(frames, runs):
-    tracker = Tracker()
-    return [(tracker.observe(*each), tracker.view)[1] for each in zip(frames, runs, strict=True)]
+    """For each frame, the number of the first track with its evidence."""
+    first = {}
+    return [first.setdefault(track.evidence, track.number) for track in tracks(frames, runs)]
+
+
+def test_a_short_bag_that_loops_begins_a_lap_each_time():
+    gaps = Gaps()
+    laps = [(gaps.note(5 + n % 10 / 10, 0, gap=1), gaps.lap)[1] for n in range(30)]
+    assert laps == np.repeat([0, 1, 2], 10).tolist()
 
 
 def test_gaps_and_jumps_back_begin_a_run_and_only_the_jumps_a_lap():
@@ -44,10 +66,10 @@ def test_identical_frames_are_one_approach(frame):
 
 
 def test_one_empty_frame_is_a_flicker_and_two_end_the_approach():
-    tracker, frame = Tracker(), np.ones(4)
+    tracker, frame = new_tracker(), np.ones(4)
     for empty, approach in ((0, 1), (1, 1), (2, 2)):
         for _ in range(empty):
-            tracker.miss()
+            tracker.update([], [], 1, 0)
         assert numbers([frame], tracker) == [approach]
 
 
@@ -85,11 +107,11 @@ def test_the_same_approach_over_and_over_brings_no_new_view(gaps):
 
 
 def test_the_mean_is_of_the_present_approach():
-    tracker, world = Tracker(), World()
+    tracker, world = new_tracker(), World()
     numbers(world.approach(0), tracker)
     frames = world.approach(1)
-    means = [tracker.observe(frame, 1) for frame in frames]
-    np.testing.assert_allclose(means[-1], frames.mean(axis=0), atol=1e-6)
+    track = tracks(frames, [1] * len(frames), tracker)[-1]
+    np.testing.assert_allclose(track.mean, frames.mean(axis=0), atol=1e-6)
 
 
 def test_on_outdoor_without_gaps_few_changes_are_missed_and_few_approaches_split(data_folder):

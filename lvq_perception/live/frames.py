@@ -1,0 +1,83 @@
+"""A frame as it comes in, and its place in the stream."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from lvq_perception.tracking.gaps import Gaps
+from lvq_perception.types import Detection
+from lvq_perception.util.errors import LvqError
+
+_CAMERA_TIMEOUT = 3.0
+"""Seconds of a camera's silence until another may take its place on the topic."""
+
+
+class Scene(NamedTuple):
+    """The objects of a frame that was looked at elsewhere, such as by a feature node."""
+
+    detections: list[Detection]
+    size: tuple[int, int] | None = None
+
+
+Content = NDArray[Any] | Scene
+"""An image, a ready vector, or what was found in an image."""
+
+
+@dataclass(eq=False)
+class Frame:
+    """One message of the camera. Its content may be a function that decodes it when it is due."""
+
+    stamp: float
+    frame_id: str
+    content: Content | Callable[[], Content]
+    size: int = 0
+    """In bytes."""
+    header: Any = None
+    """The sender's own, for what is published about this frame."""
+    arrived: float = 0.0
+    run: int = 0
+    lap: int = 0
+    time: float = 0.0
+    """As `Gaps` counts them. `Stream.place` fills these in."""
+
+    def decode(self) -> Content:
+        """The content itself."""
+        return self.content() if callable(self.content) else self.content
+
+
+class Stream:
+    """Places every frame that arrives, also those that will be dropped."""
+
+    def __init__(self) -> None:
+        self._gaps = Gaps()
+        self._camera: str | None = None
+        self._others: dict[str, float] = {}
+        """When the last few other values of `frame_id` were last heard."""
+        self._heard, self._changes, self._contested = 0.0, 0, False
+
+    def place(self, frame: Frame, now: float, gap: float) -> None:
+        """Give the frame its run, lap and time, or refuse it if it is from a second camera."""
+        if frame.frame_id == self._camera or self._camera is None:
+            self._camera, self._changes = frame.frame_id, 0
+        else:
+            self._change_camera(frame.frame_id, now)
+        self._heard = frame.arrived = now
+        self._gaps.note(frame.stamp, now, gap)
+        frame.run, frame.lap, frame.time = self._gaps.run, self._gaps.lap, self._gaps.time
+
+    def _change_camera(self, name: str, now: float) -> None:
+        """A camera that comes back while another is sending wins the topic, and keeps it."""
+        assert self._camera is not None
+        alive = now - self._heard <= _CAMERA_TIMEOUT
+        if alive and self._contested:
+            raise LvqError(
+                f"two cameras publish on this topic, {self._camera!r} and {name!r}, and only the "
+                "first is used; give each a topic and a recognizer of its own"
+            )
+        self._contested = alive and now - self._others.get(name, -1e9) <= _CAMERA_TIMEOUT
+        self._others = dict(list(self._others.items())[-7:]) | {self._camera: self._heard}
+        self._camera, self._changes = name, self._changes + 1
+        if self._contested or self._changes <= 3:  # Some drivers put a counter in `frame_id`.
+            self._gaps.restart()

@@ -1,0 +1,28 @@
+"""Name the tracks of one frame."""
+
+from dataclasses import replace
+
+from lvq_perception.recognizer import Recognizer
+from lvq_perception.tracking.track import Track
+from lvq_perception.types import Detection, ObjectResult
+
+
+def name_tracks(
+    recognizer: Recognizer, tracks: list[Track], detections: list[Detection]
+) -> tuple[ObjectResult, ...]:
+    """The answer of each track, at the place where it is now.
+
+    A track is answered by its latest sample, and more steadily by the mean of all. It keeps that
+    answer until it takes another sample or the journal changes.
+    """
+    entries = recognizer.history.last
+    for track in tracks:
+        latest, mean = track.latest, track.mean
+        if latest and mean is not None and track.answered_at != (entries, latest):
+            now, steady = recognizer.classify_vectors([latest.vector, recognizer.vector(mean)])
+            track.answer = ObjectResult(**vars(now), approach_label=steady.label)
+            track.answered_at = entries, latest
+    return tuple(
+        replace(track.answer, approach=track.number, box=seen.box, score=seen.score, cut=seen.cut)
+        for track, seen in zip(tracks, detections, strict=True)
+    )

@@ -1,0 +1,222 @@
+"""Follow every object through a stream of frames, with as little inference as will do.
+
+The detector runs on some frames, and optical flow carries the boxes between them. The backbone
+names an object while it is new, uncertain or changed. All is scheduled by the stream's own time,
+so a lossless replay gives the same results at any rate.
+"""
+
+import itertools
+import math
+import secrets
+from collections.abc import Callable, Container
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from lvq_perception.settings import Tracking
+from lvq_perception.tracking.motion import Motion, likeness
+from lvq_perception.tracking.target import Target, corners_of, share_inside
+from lvq_perception.types import Box, Detection
+from lvq_perception.util import limits
+from lvq_perception.util.arrays import Floats, Pixels
+from lvq_perception.vision.extractor import Extractor, cut_sides, main_first, view_of
+
+if TYPE_CHECKING:
+    from lvq_perception.vision.detector import Found
+
+_MIN_OVERLAP = 0.2
+_LOST = 0.3
+"""The likeness of a box to itself a frame earlier, below which it no longer shows its object."""
+_SAME_OBJECT = 0.55
+"""The cosine of two vectors above which a lost object counts as found again."""
+_REPORT_FOR, _REMEMBER_FOR, _MERGED_FOR = 0.45, 1.2, 2.0
+"""Seconds after its last detection that an object is still reported, can still be found again,
+and is still carried while it shares one detection with another."""
+_NAMINGS_PER_SECOND = 30
+
+
+class Follower:
+    """Gives each detection of an object the same key. For one thread."""
+
+    def __init__(self, extractor: Extractor) -> None:
+        self._extractor, self._motion = extractor, Motion()
+        self._targets: list[Target] = []
+        self._keys = itertools.count(1 + secrets.randbits(48))  # Others than before a restart.
+        self._stream: tuple[object, ...] = ()
+        self._time = self._detected_at = -math.inf
+
+    def step(
+        self, pixels: Pixels, run: int, time: float, settings: Tracking, unsure: Container[int] = ()
+    ) -> list[Detection]:
+        """The frame's objects, the main one first. Those that were named in it have a vector.
+
+        `unsure` holds the keys of objects whose answer is in doubt.
+        """
+        if self._extractor.detector is None:
+            return self._extractor.extract(pixels)
+        view = view_of(pixels, Box.parse(settings.region))
+        if self._stream != (stream := (run, pixels.shape)):
+            self._targets, self._stream, self._detected_at = [], stream, -math.inf
+        elapsed, self._time = min(max(time - self._time, 0), 1), time
+        surprised = self._motion.advance(pixels) | self._carry(view, elapsed)
+        named: dict[Box, Detection] = {}
+
+        def describe(box: Box) -> Detection:
+            if box not in named:
+                named[box] = self._extractor.described(pixels, Detection(None, box))
+            return named[box]
+
+        # Without stamps that move, there is nothing to schedule by.
+        eager = not settings.detect_interval or not elapsed
+        if detects := eager or surprised or time - self._detected_at >= settings.detect_interval:
+            self._detected_at = time
+            self._match(self._extractor.detector.detect(pixels, view), view, describe)
+        shown = self._shown(view)
+        budget = max(1, round(elapsed * _NAMINGS_PER_SECOND)) - detects
+        for target in shown if eager else self._due(shown, unsure)[:budget]:
+            describe(shown[target].box or view)
+        return main_first([self._finish(*each, named) for each in shown.items()])
+
+    def _carry(self, view: Box, elapsed: float) -> bool:
+        """Move all boxes on. Returns whether one that is reported has lost its object."""
+        boxes = {target: box for target in self._targets if (box := target.box(view))}
+        if not boxes:
+            return False
+        flows = self._motion.carry(np.array([corners_of(box) for box in boxes.values()]))
+        surprised = False
+        for target, shift, growth, found in zip(boxes, *flows, strict=True):
+            if found and elapsed:
+                target.velocity += 0.5 * (shift / elapsed - target.velocity)
+            target.move(shift if found else target.velocity * elapsed, growth, view)
+            before, target.look = target.look, self._motion.look(target.corners)
+            assert before is not None
+            if likeness(before, target.look) < _LOST and not target.lost:
+                target.lost, surprised = True, surprised or not target.is_cut(view)
+        return surprised
+
+    def _match(self, found: "list[Found]", view: Box, describe: Callable[[Box], Detection]) -> None:
+        """Give each of the detector's boxes to its target, or to a new one."""
+        boxes = {target: box for target in self._targets if (box := target.box(view))}
+        for target in self._targets:
+            target.misses += 1
+        found = [each for each in found if not self._holds_several(each.box, boxes)]
+        free = [target for target in boxes if target.misses]
+        overlaps = np.array([[_overlap(boxes[t], each.box) for t in free] for each in found])
+        owners: dict[int, Target] = {}
+        for row, column in _best_pairs(overlaps, _MIN_OVERLAP):
+            target = free[column]
+            if not target.lost or _cosine(target, describe(found[row].box)) >= _SAME_OBJECT:
+                owners[row] = target
+        rest = [row for row in range(len(found)) if row not in owners]
+        missing = [t for t in self._targets if t.misses and t not in owners.values()]
+        cosines = np.array(
+            [
+                [_cosine(t, describe(found[row].box)) * _near(t, found[row].box) for t in missing]
+                for row in rest
+            ]
+        )
+        owners |= {rest[row]: missing[n] for row, n in _best_pairs(cosines, _SAME_OBJECT)}
+        for row, each in enumerate(found):
+            if row not in owners:
+                owners[row] = Target(next(self._keys), corners_of(each.box))
+                self._targets.append(owners[row])
+                describe(each.box)
+            self._update(owners[row], each, view)
+        alive = (t for t in self._targets if not t.misses or self._age(t) <= _REMEMBER_FOR)
+        self._targets = sorted(alive, key=lambda t: t.misses)[: 2 * limits.OBJECTS_PER_FRAME]
+
+    def _holds_several(self, box: Box, boxes: dict[Target, Box]) -> bool:
+        """Objects that cross are one box to the detector. Flow carries them until they part."""
+        inside = [
+            target
+            for target, own in boxes.items()
+            if target.hits >= 2 and not target.lost and self._age(target) <= _MERGED_FOR
+            if share_inside(own, box) >= 0.6 and own.iou(box) < 0.75
+        ]
+        for target in inside if len(inside) > 1 else ():
+            target.misses = 0
+        return len(inside) > 1
+
+    def _update(self, target: Target, found: "Found", view: Box) -> None:
+        target.corners, target.cut_sides = corners_of(found.box), cut_sides(found.box, view)
+        target.score, target.patches = found.score, found.patches
+        target.detected_at, target.look = self._time, self._motion.look(target.corners)
+        target.hits, target.misses, target.lost = target.hits + 1, 0, False
+
+    def _age(self, target: Target) -> float:
+        return self._time - target.detected_at
+
+    def _shown(self, view: Box) -> dict[Target, Detection]:
+        """The objects to report. One that the detector has just missed is still there."""
+        boxes: dict[Target, Box] = {}
+        for target in self._targets:
+            coasting = target.hits >= 2 and not target.lost and self._age(target) <= _REPORT_FOR
+            if (box := target.box(view)) is None or len(boxes) == limits.OBJECTS_PER_FRAME:
+                continue
+            if not target.misses or (
+                coasting and all(share_inside(box, other) < 0.6 for other in boxes.values())
+            ):
+                boxes[target] = box
+        return {
+            target: Detection(
+                None,
+                box,
+                target.score,
+                target.is_cut(view),
+                any(share_inside(box, b) > 0.25 for t, b in boxes.items() if t is not target),
+                key=target.key,
+            )
+            for target, box in boxes.items()
+        }
+
+    def _due(self, shown: dict[Target, Detection], unsure: Container[int]) -> list[Target]:
+        """The objects whose naming is due, the most overdue first."""
+        overdue = {
+            target: target.overdue(
+                self._time, clear=not (seen.cut or seen.overlapped), unsure=target.key in unsure
+            )
+            for target, seen in shown.items()
+            if target.vector is not None and not target.misses and not target.lost
+        }
+        return sorted((t for t in overdue if overdue[t] >= 1), key=lambda t: -overdue[t])
+
+    def _finish(self, target: Target, seen: Detection, named: dict[Box, Detection]) -> Detection:
+        if seen.box not in named:
+            return seen
+        view = named[seen.box]
+        target.vector, target.named_at, target.named_look = view.vector, self._time, target.look
+        target.whole_views += not (seen.cut or seen.overlapped)
+        return replace(
+            seen,
+            vector=view.vector,
+            crop=view.crop,
+            sharpness=view.sharpness,
+            patches=target.patches,
+        )
+
+
+def _overlap(box: Box, other: Box) -> float:
+    """Their IoU, but more if one lies in the other: the detector may see only part of an object."""
+    return max(box.iou(other), 0.35 * max(share_inside(box, other), share_inside(other, box)))
+
+
+def _near(target: Target, box: Box) -> bool:
+    reach = 1.5 * max(box.width, box.height)
+    offset = (target.corners - corners_of(box)).reshape(2, 2).mean(axis=0)
+    return bool(np.hypot(*offset) <= reach)
+
+
+def _cosine(target: Target, detection: Detection) -> float:
+    assert target.vector is not None and detection.vector is not None
+    lengths = np.linalg.norm(target.vector) * np.linalg.norm(detection.vector)
+    return float(target.vector @ detection.vector / max(float(lengths), 1e-30))
+
+
+def _best_pairs(scores: Floats, least: float) -> list[tuple[int, int]]:
+    """Rows and columns that are paired for the highest sum, of scores no lower than `least`."""
+    if not scores.size:
+        return []
+    rows, columns = linear_sum_assignment(np.where(scores >= least, scores, 0), maximize=True)
+    return [(r, c) for r, c in zip(rows, columns, strict=True) if scores[r, c] >= least]

@@ -1,0 +1,72 @@
+"""Carry boxes from one frame to the next by optical flow, at a fraction of the detector's cost."""
+
+import cv2
+import numpy as np
+
+from lvq_perception.util.arrays import Bools, Floats, Pixels
+from lvq_perception.vision.resizing import shrink
+
+_LONGEST_SIDE = 320
+_GRID = np.array([(x, y) for x in np.linspace(0.2, 0.8, 4) for y in np.linspace(0.2, 0.8, 4)])
+_LOOK = 8
+"""The side of the thumbnail that stands for the content of a box."""
+_NEW_SCENE = 0.5
+"""The likeness of two whole frames below which they do not show the same scene."""
+
+
+class Motion:
+    """Knows the present frame and the one before. Boxes are rows of left, top, right, bottom."""
+
+    def __init__(self) -> None:
+        self._grey: cv2.typing.MatLike | None = None
+        self._before: cv2.typing.MatLike | None = None
+        self._scale = 1.0
+        self._small: Pixels = np.zeros((1, 1, 3), np.uint8)
+        self._scene: Floats | None = None
+
+    def advance(self, pixels: Pixels) -> bool:
+        """Take in the next frame. Returns whether it plainly shows another scene."""
+        self._small = shrink(pixels, _LONGEST_SIDE)
+        self._scale = self._small.shape[1] / pixels.shape[1]
+        self._before, self._grey = self._grey, cv2.cvtColor(self._small, cv2.COLOR_BGR2GRAY)
+        before, self._scene = self._scene, self.look(np.array([0, 0, *pixels.shape[1::-1]]))
+        return before is None or likeness(before, self._scene) < _NEW_SCENE
+
+    def carry(self, boxes: Floats) -> tuple[Floats, Floats, Bools]:
+        """For boxes in the frame before: the shift (n, 2), the growth, and whether flow was found.
+
+        Both are medians over a grid of points, as in Median Flow (Kalal et al., 2010).
+        """
+        assert self._before is not None and self._grey is not None
+        corners = boxes * self._scale
+        start = corners[:, None, :2] + _GRID * (corners[:, None, 2:] - corners[:, None, :2])
+        points = start.reshape(-1, 1, 2).astype(np.float32)
+        found, status, _ = cv2.calcOpticalFlowPyrLK(
+            self._before, self._grey, points, points.copy(), winSize=(11, 11), maxLevel=3
+        )
+        steps = found.reshape(start.shape) - start
+        shifts, growths = np.zeros((len(boxes), 2)), np.ones(len(boxes))
+        good = status.reshape(len(boxes), -1).astype(bool)
+        for n in np.flatnonzero(enough := good.sum(axis=1) >= 4):
+            before, step = start[n, good[n]], steps[n, good[n]]
+            shifts[n] = np.median(step, axis=0)
+            offsets = before - before.mean(axis=0)
+            outward = ((step - shifts[n]) * offsets).sum(axis=1) / (np.square(offsets).sum(1) + 1)
+            growths[n] = 1 + np.clip(np.median(outward), -0.05, 0.05)
+        return shifts / self._scale, growths, enough
+
+    def look(self, box: Floats) -> Floats:
+        """A tiny picture of a box in the present frame, in units of its own brightness."""
+        height, width = self._small.shape[:2]
+        left, top = np.clip(box[:2] * self._scale, 0, (width - 1, height - 1)).astype(int)
+        right, bottom = np.maximum(box[2:] * self._scale, (left + 1, top + 1)).astype(int)
+        part = self._small[top:bottom, left:right]
+        even = cv2.resize(part, (4 * _LOOK, 4 * _LOOK), interpolation=cv2.INTER_LINEAR)
+        tiny = cv2.resize(even, (_LOOK, _LOOK), interpolation=cv2.INTER_AREA).astype(np.float32)
+        return np.asarray(tiny / (tiny.mean() + 8))
+
+
+def likeness(first: Floats, second: Floats) -> float:
+    """Of two looks: one if they are equal, and near zero if they have nothing in common."""
+    spread = sum(float(np.square(each - each.mean(axis=(0, 1))).mean()) for each in (first, second))
+    return 1 - float(np.square(first - second).mean()) / (spread + 0.01)

@@ -1,0 +1,87 @@
+"""What the follower knows of one object, and when that object is worth naming again."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lvq_perception.tracking.motion import likeness
+from lvq_perception.types import Box
+from lvq_perception.util.arrays import Floats
+from lvq_perception.vision.extractor import cut_sides
+
+_FIRST_VIEWS = 4
+"""Whole views that a new object gets in quick succession."""
+# Seconds between two runs of the backbone on one object.
+_WHILE_NEW, _WHILE_UNSURE, _WHILE_CUT, _SETTLED = 0.09, 0.3, 0.6, 1.0
+_CHANGED = 0.5
+"""The likeness to its look when it was last named, below which an object has changed."""
+
+
+@dataclass(eq=False)
+class Target:
+    """Its corners are left, top, right and bottom, and may lie outside the view."""
+
+    key: int
+    corners: Floats
+    score: float = 0.0
+    patches: Floats | None = None
+    cut_sides: tuple[bool, ...] = (False,) * 4
+    """Where the view's edge cut it when it was last detected."""
+    velocity: Floats = field(default_factory=lambda: np.zeros(2))
+    detected_at: float = 0.0
+    hits: int = 0
+    misses: int = 0
+    """Passes of the detector that found it, and passes in a row that did not."""
+    lost: bool = False
+    """Its box has stopped showing what it did, so a detection there may be another object."""
+    look: Floats | None = None
+    vector: Floats | None = None
+    named_at: float = -math.inf
+    named_look: Floats | None = None
+    whole_views: int = 0
+
+    def box(self, view: Box) -> Box | None:
+        """The part that is in view, if any."""
+        left, top, right, bottom = np.rint(self.corners).astype(int).tolist()
+        return Box(left, top, right - left, bottom - top).clipped(view)
+
+    def is_cut(self, view: Box) -> bool:
+        """Only the detector can tell that a cut object has become whole."""
+        box = self.box(view)
+        return any(self.cut_sides) or box is None or any(cut_sides(box, view))
+
+    def move(self, shift: Floats, growth: float, view: Box) -> None:
+        """Carry the box on. Where an edge cut the object, more of it may come in."""
+        low, high = self.corners[:2], self.corners[2:]
+        centre, half = (low + high) / 2, growth * (high - low) / 2
+        moved = np.concatenate([centre + shift - half, centre + shift + half])
+        edges = corners_of(view)
+        reaching = np.concatenate([np.minimum(moved, edges)[:2], np.maximum(moved, edges)[2:]])
+        self.corners = np.where(self.cut_sides, reaching, moved)
+
+    def overdue(self, time: float, *, clear: bool, unsure: bool) -> float:
+        """The time since it was last named, in units of the time that it may go unnamed."""
+        assert self.look is not None and self.named_look is not None
+        if not clear:
+            interval = math.inf if self.whole_views else _WHILE_CUT
+        elif not self.whole_views:
+            return math.inf
+        elif self.whole_views < _FIRST_VIEWS:
+            interval = _WHILE_NEW
+        elif unsure or likeness(self.look, self.named_look) < _CHANGED:
+            interval = _WHILE_UNSURE
+        else:
+            interval = _SETTLED
+        return (time - self.named_at) / interval
+
+
+def corners_of(box: Box) -> Floats:
+    """Left, top, right and bottom."""
+    return np.array([box.x, box.y, box.x + box.width, box.y + box.height], float)
+
+
+def share_inside(box: Box, other: Box) -> float:
+    """The share of the box's area that lies in the other."""
+    common = box.clipped(other)
+    return common.width * common.height / (box.width * box.height) if common else 0.0
