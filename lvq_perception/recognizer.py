@@ -49,6 +49,7 @@ from lvq_perception.types import Box, Detection, LearnerStatus, ObjectResult, Re
 from lvq_perception.util.arrays import Floats, State
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.progress import Progress, silent
+from lvq_perception.vision.crop import parse_crop
 from lvq_perception.vision.extractor import Extractor, checked_image, is_image, picture_of, view_of
 
 log = logging.getLogger(__name__)
@@ -146,6 +147,11 @@ class Recognizer:
                 self._extractor = self._extractor or self._load_extractor()
                 self._correct_detector()
         return self._extractor
+
+    def use_crop(self, crop: str) -> None:
+        """Look at images with another crop than the profile's. For one that is only being read."""
+        assert not self.profile.writable
+        self._extractor = Extractor(self.extractor.backbone, parse_crop(crop), self._runtime)
 
     def warm_up(self) -> None:
         """Do now what the first frame or label would otherwise wait for."""

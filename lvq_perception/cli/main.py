@@ -18,6 +18,7 @@ COMMANDS = {
     "train": "fit the offline model of a new profile",
     "teach": "learn online, approach by approach",
     "classify": "name every item",
+    "detect": "find, follow and name every object in images or a video",
     "calibrate": "fit the accuracy estimator",
     "estimate": "estimate the accuracy without reading labels",
     "label": "teach a running node the approach in view",
