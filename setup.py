@@ -53,7 +53,7 @@ setup(
         ],
         # The wheel of PyQt5 5.15.12 crashes as soon as a QApplication is made.
         "gui": ["PyQt5>=5.15,!=5.15.12", "python_qt_binding"],
-        "bench": ["psutil", "river", "sklvq"],
+        "bench": ["motmetrics>=1.4", "psutil", "river", "sklvq"],
         "test": [
             "hypothesis",
             "import-linter>=2.18",

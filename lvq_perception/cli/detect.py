@@ -62,7 +62,14 @@ def run(args: argparse.Namespace) -> None:
                 print_json({"item": item.name, "objects": [*map(object_to_json, result.objects)]})
             else:
                 rows += [
-                    (item.name, o.approach, list(o.box or ()), f"{o.score:.2f}", o.label or "-", _remarks(o))
+                    (
+                        item.name,
+                        o.approach,
+                        list(o.box or ()),
+                        f"{o.score:.2f}",
+                        o.label or "-",
+                        _remarks(o),
+                    )
                     for o in result.objects
                 ]
     if not args.json:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from lvq_perception.cli import evaluate_drive
 from lvq_perception.cli.options import Vectors, add_data, add_json, add_settings, read_vectors
 from lvq_perception.cli.output import print_json, print_table, progress
 from lvq_perception.competence.holdout import Approach, spread
@@ -22,7 +23,18 @@ _RESHOT_FRAMES = 5
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_data(parser)
+    add_data(parser, optional=True)
+    drive = parser.add_argument_group("on a simulated drive")
+    drive.add_argument(
+        "--drive",
+        action="store_true",
+        help="find, follow and name objects; DATA or LVQ_DATA is the folder of the public data",
+    )
+    drive.add_argument("--passes", type=int, default=30, help="to test on (default: %(default)s)")
+    drive.add_argument("--rate", type=float, default=15, help="in Hz (default: %(default)s)")
+    drive.add_argument(
+        "--every-frame", action="store_true", help="add a row that detects and names in every frame"
+    )
     parser.add_argument(
         "--competence", action="store_true", help="measure the estimate and the decisions instead"
     )
@@ -70,8 +82,18 @@ def run(args: argparse.Namespace) -> None:
         raise LvqError("--seeds must be at least 1, and --first-seed at least 0")
     if args.plots:
         args.plots.mkdir(parents=True, exist_ok=True)
+    seeds = range(args.first_seed, args.first_seed + args.seeds)
+    if args.drive:
+        evaluate_drive.run(args, seeds)
+    elif args.data is None:
+        raise LvqError("give DATA, or --drive; see `lvq evaluate --help`")
+    else:
+        _on_approaches(args, seeds)
+
+
+def _on_approaches(args: argparse.Namespace, seeds: range) -> None:
     data = read_vectors(args, None, labels=True)
-    subject, seeds = _Subject(data), range(args.first_seed, args.first_seed + args.seeds)
+    subject = _Subject(data)
     report = {
         "data": data.dataset.name,
         "backbone": subject.header.recipe.backbone or None,

@@ -1,0 +1,1 @@
+"""Measurements on the simulated drive, through the pipeline that the node runs."""
