@@ -15,7 +15,6 @@ from lvq_perception.live.pipeline import Pipeline
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Streaming
 from lvq_perception.types import FrameResult, ObjectResult
-from lvq_perception.util import limits
 
 MIN_IOU = 0.3
 """A box finds an object if they overlap so much, as in the scoring of the litter photographs."""
@@ -77,8 +76,7 @@ class Owner:
             if each.id in found:
                 self._ready[each.id] = TeachRequest(each.label, approach=found[each.id].approach)
             elif self._draws_boxes and not (earlier and earlier.approach):
-                if min(each.box[2:]) >= limits.BOX_SIDE:
-                    self._ready[each.id] = TeachRequest(each.label, stamp=frame.stamp, box=each.box)
+                self._ready[each.id] = TeachRequest(each.label, stamp=frame.stamp, box=each.box)
         staying = {each.id for each in frame.objects if not each.cut}
         leaving = [id for id in self._ready if id not in staying]
         self._done.update(leaving)
