@@ -12,7 +12,15 @@ from lvq_perception.cli.output import print_json, print_table, progress
 from lvq_perception.competence.holdout import Approach, spread
 from lvq_perception.data.dataset import Dataset, in_memory
 from lvq_perception.data.embedding import embed
-from lvq_perception.evaluation.robot import accuracy, drifts, estimates, teaching, unknowns
+from lvq_perception.evaluation.robot import (
+    accuracy,
+    drifts,
+    estimates,
+    few_shots,
+    teaching,
+    unknowns,
+)
+from lvq_perception.evaluation.robot.splits import split_approaches, split_shots
 from lvq_perception.profile.learners import Learners
 from lvq_perception.profile.space import fitted_to, header_for, transformed
 from lvq_perception.settings import Recipe
@@ -113,14 +121,24 @@ def _on_approaches(args: argparse.Namespace, seeds: range) -> None:
 
 
 def _accuracy(subject: _Subject, seeds: range, plots: Path | None) -> Report:
-    found = accuracy.evaluate_accuracy(subject.approaches, subject.learners, seeds, progress)
-    novelty = unknowns.evaluate_novelty(subject.approaches, subject.learners, seeds, progress)
+    given = subject.approaches, subject.learners, seeds, progress
+    found = accuracy.evaluate_accuracy(*given)
+    splits: dict[str, unknowns.Split] = {"four fifths": split_approaches, "one": split_shots}
+    novelty = [
+        {"taught": taught, **row}
+        for taught, split in splits.items()
+        if (row := unknowns.evaluate_novelty(*given, split))
+    ]
     if plots:
         from lvq_perception.evaluation.robot.plots import plot_confusion, plot_curves
 
         plot_curves(found, plots / "learning-curve.png")
         plot_confusion(found, subject.names, plots / "confusion.png")
-    return {"accuracy": found.rows(), "novelty": [novelty] if novelty else []}
+    return {
+        "accuracy": found.rows(),
+        "novelty": novelty,
+        "few_shots": few_shots.evaluate_few_shots(*given),
+    }
 
 
 def _competence(subject: _Subject, seeds: range, has_images: bool, plots: Path | None) -> Report:
@@ -168,9 +186,19 @@ _TABLES = {
             "all ": ("approach_all", ".1%"),
         },
     ),
+    "few_shots": (
+        "Accuracy after a few approaches of each class, in per cent",
+        {
+            "approaches taught": ("shots", ""),
+            "ours": ("ours", ".1%"),
+            "±": ("spread", ".1%"),
+            **{name: (name, ".1%") for name in ("1-NN", "streaming LDA")},
+        },
+    ),
     "novelty": (
         "A quarter of the classes untaught",
         {
+            "approaches taught": ("taught", ""),
             "area under the ROC curve": ("auroc", ".3f"),
             "untaught called novel %": ("untaught_called_novel", ".0%"),
             "taught called novel %": ("taught_called_novel", ".0%"),

@@ -13,6 +13,9 @@ FALSE_ALARMS = 0.1
 """The share of frames of taught objects that may be called novel."""
 MAX_APPROACHES = 400
 _ENOUGH = 5
+_APPROACH_SHARE, _PHOTO_SHARE = 0.5, 0.83
+"""The threshold before objects have been taught twice, as a share of their novelty to each other.
+A second photograph, taken elsewhere, differs far more than a robot's second approach."""
 
 
 def renewal_point(lessons: int) -> int:
@@ -26,8 +29,8 @@ def renewal_point(lessons: int) -> int:
 def novelty_threshold(fit: Fit, approaches: Sequence[Approach]) -> float:
     """What few unseen approaches of taught objects exceed.
 
-    Until objects have been taught twice, it is half the novelty that one taught object has to
-    the others. With a single object, it is twice as far as that one's own frames spread.
+    Until objects have been taught twice, it is a share of the novelty that one taught object has
+    to the others. With a single object, it is twice as far as that one's own frames spread.
     """
     if not approaches:
         return -math.inf
@@ -43,7 +46,9 @@ def novelty_threshold(fit: Fit, approaches: Sequence[Approach]) -> float:
     if familiar:
         bounds.append(np.quantile(np.concatenate(familiar), 1 - FALSE_ALARMS))
     if len(familiar) < _ENOUGH and foreign and len(counts) > 1:
-        bounds.append(np.median(np.concatenate(foreign)) / 2)
+        photos = np.mean([len(each.frames) == 1 for each in approaches]) > 0.5
+        share = _PHOTO_SHARE if photos else _APPROACH_SHARE
+        bounds.append(share * np.median(np.concatenate(foreign)))
     if not bounds:
         frames = approaches[0].frames
         bounds.append(4 * ((frames - frames.mean(axis=0)) ** 2).sum(axis=1).max())

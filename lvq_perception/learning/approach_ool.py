@@ -28,9 +28,15 @@ class ApproachOOL:
         *,
         drift_correction: bool = True,
         max_prototypes: int = 32,
+        few_class_prior: bool = False,
     ) -> None:
         self._apart = None if drift_correction else offline
-        self._online = ApproachLVQ(dimension, max_prototypes, offline if drift_correction else None)
+        self._online = ApproachLVQ(
+            dimension,
+            max_prototypes,
+            offline if drift_correction else None,
+            few_class_prior=few_class_prior,
+        )
 
     @property
     def prototype_count(self) -> int:

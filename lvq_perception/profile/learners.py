@@ -13,6 +13,7 @@ from lvq_perception.learning.prediction import Learner
 from lvq_perception.settings import Recipe
 from lvq_perception.util.arrays import State
 from lvq_perception.util.progress import Progress, silent
+from lvq_perception.vision.backbones import reads_detail
 
 
 class System(Learner, Protocol):
@@ -63,12 +64,19 @@ class Learners:
 
             model = None if offline is None else GMLVQ.from_state(offline)
             return OOL(model, self.dimension, drift_correction=corrects)
-        frozen = None
+        # Other vectors go without it, so that stored profiles answer as they always have.
+        frozen, prior = None, reads_detail(self.recipe.backbone)
         if offline is not None:
-            frozen = ApproachLVQ(self.dimension, most)
+            frozen = ApproachLVQ(self.dimension, most, few_class_prior=prior)
             frozen.restore(offline)
             frozen.refresh()
-        return ApproachOOL(frozen, self.dimension, drift_correction=corrects, max_prototypes=most)
+        return ApproachOOL(
+            frozen,
+            self.dimension,
+            drift_correction=corrects,
+            max_prototypes=most,
+            few_class_prior=prior,
+        )
 
     def fit(self, approaches: Sequence[Approach]) -> System:
         """A learner of just these approaches: the offline ones first, then the lessons in order."""

@@ -126,3 +126,8 @@ def backbone_identity(name: str) -> str:
 def is_file(name: str) -> bool:
     """Whether the name is the path of a user's model."""
     return name.lower().endswith(".onnx")
+
+
+def reads_detail(name: str) -> bool:
+    """Whether the canonical name is that of a network with the `detail` read-out."""
+    return name.endswith("-detail")

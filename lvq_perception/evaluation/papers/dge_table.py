@@ -21,12 +21,14 @@ from lvq_perception.util.progress import Progress, silent
 FULL_RUNS, QUICK_RUNS = 10, 2
 WINDOWS = (5, 10, 20, 40, 80, 160, 320, 640, 1000)
 ESTIMATES = ("dge", "itt", "cv")
+_CALTECH = [(24, 38, 43), (20, 199, 319), (16, 38, 44), (16, 220, 326)]
 PAPER = {  # The errors of `ESTIMATES`: for GLVQ random and active, then for kNN random and active.
     "mnist": [(22, 23, 19), (15, 214, 324), (11, 26, 18), (8, 137, 263)],
     "iris": [(66, 154, 95), (30, 282, 194), (65, 158, 97), (41, 296, 182)],
     "wdbc": [(18, 53, 28), (10, 118, 98), (19, 55, 32), (11, 122, 84)],
     "outdoor": [(22, 48, 41), (20, 192, 281), (12, 47, 72), (8, 127, 193)],
-    "eth80": [(24, 38, 43), (20, 199, 319), (16, 38, 44), (16, 220, 326)],  # Caltech's row.
+    "caltech": _CALTECH,
+    "eth80": _CALTECH,  # The paper has no eth80, so its other set of images stands beside it.
 }
 """In thousandths."""
 

@@ -34,7 +34,9 @@ class StreamingLDA:
         means = np.array(list(self._sums.values())) / counts[:, None]
         if self._shrinkage < 1:
             scatter = self._products - (means.T * counts) @ means
-            floor = self._shrinkage * max(np.trace(scatter) / len(scatter), 1e-9)
+            # With one frame a class, the scatter is nothing but rounding error.
+            total = max(np.trace(scatter), 1e-9 * np.trace(self._products), 1e-30)
+            floor = self._shrinkage * total / len(scatter)
             shrunk = (1 - self._shrinkage) * scatter + floor * np.eye(len(scatter))
             whitening = np.linalg.inv(np.linalg.cholesky(shrunk)).T
             frames, means = frames @ whitening, means @ whitening

@@ -1,5 +1,6 @@
 """Whole approaches, parted by seed. Every method gets the same ones."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -35,6 +36,20 @@ def split_approaches(
     """`split`, giving the approaches themselves."""
     pool, test = split([each.label for each in approaches], seed)
     return [approaches[i] for i in pool], [approaches[i] for i in test]
+
+
+def split_shots(
+    approaches: Sequence[Approach], seed: int, shots: int = 1
+) -> tuple[list[Approach], list[Approach]]:
+    """At most `shots` approaches of each class to teach, and all others to test on."""
+    pool: list[Approach] = []
+    test: list[Approach] = []
+    seen: Counter[int] = Counter()
+    for index in np.random.default_rng([seed, 2]).permutation(len(approaches)):
+        each = approaches[index]
+        seen[each.label] += 1
+        (pool if seen[each.label] <= shots else test).append(each)
+    return pool, test
 
 
 def some_classes(labels: Sequence[int], count: int, seed: int) -> set[int]:

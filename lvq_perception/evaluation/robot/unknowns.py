@@ -1,6 +1,6 @@
 """How well `novel` tells objects that were never taught from those that were."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -10,12 +10,15 @@ from lvq_perception.evaluation.robot.splits import some_classes, split_approache
 from lvq_perception.profile.learners import Learners
 from lvq_perception.util.progress import Progress, silent
 
+Split = Callable[[Sequence[Approach], int], tuple[list[Approach], list[Approach]]]
+
 
 def evaluate_novelty(
     approaches: Sequence[Approach],
     learners: Learners,
     seeds: Sequence[int],
     progress: Progress = silent,
+    split: Split = split_approaches,
 ) -> dict[str, float] | None:
     """With a quarter of the classes untaught: the area under the ROC curve, and the shares of
     untaught and of taught frames that are called novel. None if there are too few classes."""
@@ -23,7 +26,7 @@ def evaluate_novelty(
 
     labels, runs = [each.label for each in approaches], []
     for seed in progress(seeds, "Showing unknown objects"):
-        pool, test = split_approaches(approaches, seed)
+        pool, test = split(approaches, seed)
         untaught = some_classes(labels, len(set(labels)) // 4, seed)
         lessons = [each for each in pool if each.label not in untaught]
         is_new = np.concatenate([[each.label in untaught] * len(each.frames) for each in test])
