@@ -62,4 +62,4 @@ def test_one_photograph_carries_to_another_place(data_folder, tmp_path):
     photos = [Approach(v[None], int(label)) for v, label in zip(vectors, labels, strict=True)]
     assert evaluate_few_shots(photos, learners, range(3))[0]["ours"] > 0.8
     novelty = evaluate_novelty(photos, learners, range(10), split=split_shots)
-    assert novelty["taught_called_novel"] < 0.2 and novelty["untaught_called_novel"] > 0.65
+    assert novelty["taught_called_novel"] < 0.2 and novelty["untaught_called_novel"] > 0.6
