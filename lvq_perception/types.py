@@ -8,6 +8,8 @@ from lvq_perception.util.arrays import Floats, Pixels
 
 MessageId = str | int | float | None
 OBSTACLE, HARMLESS = ROLES = "obstacle", "harmless"
+SPOT_CHECK, GROUP, UNCERTAIN = "spot check", "group", "uncertain"
+"""Why a query is asked."""
 NO_OBJECT = "no object"
 """With `crop: objects`, the label that tells the detector of a false box."""
 
@@ -91,6 +93,8 @@ class ObjectResult(Result):
     """The answer for the mean of the track's good views, which is steadier than `label`."""
     score: float = 0.0
     cut: bool = False
+    confirmed: bool = False
+    """Whether the track was seen well, and is so like its class that `label` can be acted on."""
 
 
 @dataclass(frozen=True)
@@ -153,6 +157,10 @@ class Query:
     certainty: float
     novel: bool
     thumbnail: bytes = b""
+    reason: str = UNCERTAIN
+    """`spot check`: drawn at random. `group`: it stands for several like tracks. `uncertain`."""
+    like: tuple[int, ...] = ()
+    """For a group, the numbers of the other tracks in it."""
 
 
 @dataclass(frozen=True)
@@ -177,3 +185,7 @@ class ClassInfo:
     """The share of frames that were named rightly just before its last ten lessons."""
     thumbnail: bytes = b""
     role: str = OBSTACLE
+    accuracy: float | None = None
+    """The estimated share of its frames that are named rightly. None until it is calibrated."""
+    confused_with: tuple[str, ...] = ()
+    """The labels that it is taken for, the likeliest first."""

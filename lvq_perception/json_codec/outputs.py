@@ -10,6 +10,7 @@ from typing import Any
 from lvq_perception.competence.policy import Decision, Heartbeat
 from lvq_perception.types import (
     OBSTACLE,
+    UNCERTAIN,
     Box,
     ClassInfo,
     FrameResult,
@@ -31,7 +32,7 @@ def object_to_json(found: ObjectResult) -> Json:
 def result_to_json(result: FrameResult) -> Json:
     """For `~/result`. The keys beside `objects` describe the main object."""
     main = object_to_json(result.main)
-    del main["score"], main["cut"]
+    del main["score"], main["cut"], main["confirmed"]
     return {
         "stamp": result.stamp,
         "frame_id": result.frame_id,
@@ -96,6 +97,8 @@ def query_from_json(fields: Json) -> Query:
         float(fields["certainty"]),
         bool(fields["novel"]),
         picture_from_json(fields["thumbnail"]),
+        str(fields.get("reason", UNCERTAIN)),
+        tuple(map(int, fields.get("like", ()))),
     )
 
 
@@ -115,6 +118,8 @@ def classes_from_json(fields: Json) -> list[ClassInfo]:
             _number(row["hit_rate"]),
             picture_from_json(row["thumbnail"]),
             str(row.get("role", OBSTACLE)),
+            _number(row.get("accuracy")),
+            tuple(map(str, row.get("confused_with", ()))),
         )
         for row in fields["classes"]
     ]
@@ -161,6 +166,7 @@ def _object_from_json(fields: Json) -> ObjectResult:
         _text(fields["approach_label"]),
         float(fields.get("score", 1)),
         bool(fields.get("cut")),
+        fields.get("confirmed") is True,
     )
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from lvq_perception.recognizer import Recognizer
-from lvq_perception.tracking.track import Track
+from lvq_perception.tracking.track import WHOLE, Track
 from lvq_perception.types import Detection, ObjectResult
 
 
@@ -20,7 +20,11 @@ def name_tracks(
         latest, mean = track.latest, track.mean
         if latest and mean is not None and track.answered_at != (entries, latest):
             now, steady = recognizer.classify_vectors([latest.vector, recognizer.vector(mean)])
-            track.answer = ObjectResult(**vars(now), approach_label=steady.label)
+            agreed = now.label == steady.label and not (now.novel or steady.novel)
+            confirmed = agreed and track.quality == WHOLE and track.samples.count > 1
+            track.answer = ObjectResult(
+                **vars(now), approach_label=steady.label, confirmed=confirmed
+            )
             track.answered_at = entries, latest
     return tuple(
         replace(track.answer, approach=track.number, box=seen.box, score=seen.score, cut=seen.cut)

@@ -129,6 +129,7 @@ class Teacher:
         lesson = _false_box(samples) if is_false else self._lesson(request, samples, continues)
         stamps = request.start or samples[0].stamp, request.end or samples[-1].stamp
         lesson = replace(lesson, request=request.key, stamps=stamps, track=samples[-1].approach)
+        lesson = replace(lesson, spot_check=any(each.evidence.spot_check for each in samples))
         is_known = recognizer.history.find(request.label) is not None
         guesses = [r.label for r in recognizer.classify_vectors(lesson.vectors)] if is_known else []
         with self._window.holding({each.evidence for each in samples}) as evidence:

@@ -41,6 +41,8 @@ class Entry:
     """If one change wrote several entries, the first of them. One undo takes back all."""
     track: int = 0
     """The number of the track that a lesson was taken from, if any."""
+    spot_check: bool = False
+    """Whether the lesson's track was drawn at random to be asked about."""
 
     @property
     def approach(self) -> int:

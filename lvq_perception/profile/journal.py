@@ -55,6 +55,8 @@ class Lesson:
     """The number of the track that the frames belong to, if any."""
     missed: Floats | None = None
     """If a person had to box the object, what the detector learns from that."""
+    spot_check: bool = False
+    """Whether the track was drawn at random to be asked about. It then corrects the estimate."""
 
     @property
     def data(self) -> bytes:

@@ -55,6 +55,7 @@ def write_lessons(
             last_stamp=end,
             part_of=change,
             track=lesson.track,
+            spot_check=lesson.spot_check,
         )
         new.append((entry, lesson))
         return entry

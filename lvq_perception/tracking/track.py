@@ -59,6 +59,8 @@ class Evidence:
     """When it was first and last added to, by the pipeline's clock."""
     quoted: tuple[float, float] | None = None
     """If a query has asked about it, the range of stamps that the query gave."""
+    spot_check: bool = False
+    """Whether it was drawn at random to be asked about."""
     held: bool = False
     """A lesson from it is being learnt, so its answer must stay."""
 
