@@ -57,7 +57,7 @@ def whole_pictures(source: Path, pictures: Sequence[Picture]) -> Dataset:
                 faults[fault] += 1
                 examples.setdefault(fault, path)
             if box:
-                names.add(str(path), label, track, str(path))
+                names.add(str(path), label, track, f"{source}, a box in {path.name}")
                 named = names.items[-1]
                 objects.append(LabelledBox(named.label or "", box, named.approach, crowd))
         items.append(Item(str(path), None, number, objects=tuple(objects)))

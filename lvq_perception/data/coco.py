@@ -89,9 +89,9 @@ def _parse(file: Path) -> dict[str, Any]:
 
 def _pictures(file: Path, tree: dict[str, Any], progress: Progress) -> Iterator[Picture]:
     images = _by_id(file, tree["images"], "images")
+    categories = _by_id(file, tree.get("categories") or [], "categories")
     names = {
-        key: str(kind["name"])
-        for key, kind in _by_id(file, tree.get("categories") or [], "categories").items()
+        key: "" if kind["name"] is None else str(kind["name"]) for key, kind in categories.items()
     }
     notes = defaultdict(list)
     for note in tree.get("annotations") or []:

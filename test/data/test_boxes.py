@@ -173,6 +173,7 @@ def test_missing_pictures_and_stray_boxes_are_counted_in_warnings(tmp_path, capl
         (coco_tree(bbox=[1, 2, 3, float("nan")]), "four numbers"),
         (coco_tree() | {"annotations": coco_tree(bbox=[0.1] * 4)["annotations"][:1]}, "pixels"),
         (coco_tree() | {"annotations": []}, "no box"),
+        (coco_tree() | {"categories": [{"id": n, "name": None} for n in (0, 5)]}, "label is empty"),
         (coco_tree() | {"images": coco_tree()["images"] * 2}, "two images have the id 7"),
         (coco_tree() | {"images": [{"id": 7}]}, "no 'file_name'"),
         (coco_tree() | {"images": [3]}, "departs from COCO"),
