@@ -6,17 +6,22 @@ from pathlib import Path
 from typing import Any
 
 from lvq_perception.cli.output import note, progress
+from lvq_perception.data.boxes import with_boxes
 from lvq_perception.data.columns import in_order, recorded_columns
 from lvq_perception.data.dataset import Dataset
 from lvq_perception.data.embedding import Embedded, embed
 from lvq_perception.data.loading import KINDS, load_dataset
+from lvq_perception.profile.folder import Profile
 from lvq_perception.profile.journal import Lesson
 from lvq_perception.profile.space import check_source, checked_vectors, extractor_for, header_for
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Cores, Recipe, Runtime, Settings
+from lvq_perception.types import NO_OBJECT
 from lvq_perception.util.arrays import Floats
 from lvq_perception.util.cores import share_cores
 from lvq_perception.util.errors import LvqError
+from lvq_perception.util.labels import label_key
+from lvq_perception.vision.crop import OBJECTS
 from lvq_perception.vision.extractor import Extractor
 
 
@@ -101,10 +106,11 @@ class Vectors:
 
 
 def labelled(dataset: Dataset) -> Dataset:
-    """The data set if all of it has labels, or those frames of a bag that do."""
+    """The data set if all of it has labels, or those frames and boxes of a bag that do."""
     rows = [row for row, item in enumerate(dataset.items) if item.label is not None]
-    if dataset.is_stream and rows:
-        return dataset.select(rows)
+    boxes = [(row, box) for row, item in enumerate(dataset.items) for box in item.objects]
+    if dataset.is_stream and (rows or boxes):
+        return with_boxes(dataset, rows, boxes)
     dataset.require_labels()
     return dataset
 
@@ -113,11 +119,25 @@ def read_vectors(
     args: argparse.Namespace, profile: Path | None, *, labels: bool, pictures: bool = False
 ) -> Vectors:
     """Load DATA, with or without the need for labels, and give its vectors."""
-    header_for(profile, settings_of(args))  # A contradiction is found before the long work.
+    header = header_for(profile, settings_of(args))  # Finds a contradiction before the long work.
     dataset = load_dataset(args.data, args.topic, progress=progress)
     if profile and dataset.columns:
         dataset = in_order(dataset, recorded_columns(profile))
-    return vectors_of(labelled(dataset) if labels else dataset, args, profile, pictures=pictures)
+    if labels:
+        dataset = labelled(dataset)
+        if dataset.is_stream and header.recipe.crop == OBJECTS:
+            dataset = _without_false_boxes(dataset)
+    return vectors_of(dataset, args, profile, pictures=pictures)
+
+
+def _without_false_boxes(dataset: Dataset) -> Dataset:
+    """`no object` was said of a box that a node had found, and a bag does not hold that box."""
+    rows = [n for n, item in enumerate(dataset.items) if label_key(item.label or "") != NO_OBJECT]
+    if not rows:
+        raise LvqError(f"{dataset.name} has no label but {NO_OBJECT!r}; replay it into a node")
+    if len(rows) < len(dataset.items):
+        note(f"Frames labelled {NO_OBJECT!r} are left out; replay the bag into a node for those")
+    return dataset.select(rows)
 
 
 def vectors_of(
@@ -131,6 +151,9 @@ def vectors_of(
     if dataset.has_images:
         extractor = extractor_for(header, Runtime.pick(settings))
         settings["backbone"] = extractor.backbone.name
+        if extractor.detector is not None and profile and Profile.exists(profile):
+            with Recognizer(profile, writable=False, progress=progress) as recognizer:
+                extractor.correct(recognizer.detector_corrections)
     elif dataset.backbone and header.backbone_identity:
         check_source(header, dataset.backbone, dataset.backbone, header.recipe.crop)
     embedded = embed(dataset, extractor, pictures=pictures, progress=progress)

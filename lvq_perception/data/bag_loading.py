@@ -4,6 +4,7 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -13,15 +14,17 @@ import numpy as np
 
 from lvq_perception.data.bag_labels import assign
 from lvq_perception.data.bag_reading import Bag, Record, is_vector, open_bag, pack
-from lvq_perception.data.dataset import Dataset, ItemList, Packed
+from lvq_perception.data.dataset import Dataset, Item, ItemList, LabelledBox, Packed
 from lvq_perception.data.parallel import map_ahead
 from lvq_perception.json_codec.requests import TeachRequest, parse_teach
+from lvq_perception.types import Box
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.progress import Progress
 from lvq_perception.vision.compressed_format import lost_colour
 
 log = logging.getLogger(__name__)
 
+SAME_STAMP_SECONDS = 1e-3
 LONGEST_SKIP = 16
 """Over more frames than this, seeking is quicker than reading on."""
 
@@ -32,16 +35,18 @@ class _Frame(NamedTuple):
     stamp: float
     length: int | None  # Of a vector.
     camera: str  # The header's `frame_id`.
+    whole: Box  # Empty for a vector.
 
 
 def load_bag(path: Path, topic: str | None, progress: Progress) -> Dataset:
     """The bag's sound frames, with the labels that were sent while it was recorded."""
     with open_bag(path, topic) as bag:
         frames = _of_one_camera(bag, _sound_frames(bag, progress))
-        requests = _requests(bag)
+        sent = _requests(bag)
         _warn_of_lost_colour(bag, frames[0])
         has_images = frames[0].length is None
         backbone = None if has_images else _backbone(bag)
+    requests = [(time, request) for time, request in sent if request.box is None]
     approaches, lessons = assign(
         np.array([frame.stamp for frame in frames]),
         np.array([frame.address[0] for frame in frames]),
@@ -51,8 +56,32 @@ def load_bag(path: Path, topic: str | None, progress: Progress) -> Dataset:
     for frame, approach, lesson in zip(frames, approaches, lessons, strict=True):
         label = requests[lesson][1].label if lesson >= 0 else None
         found.add(frame.number, label, int(approach), f"{path}, frame {frame.number}", frame.stamp)
+    items = _with_boxes(path, found, frames, [each for each in sent if each[1].box is not None])
     read = partial(_read, path, bag.topic, frames)
-    return Dataset(str(path), found.items, read, has_images, is_stream=True, backbone=backbone)
+    return Dataset(str(path), items, read, has_images, is_stream=True, backbone=backbone)
+
+
+def _with_boxes(
+    path: Path, found: ItemList, frames: list[_Frame], requests: list[tuple[int, TeachRequest]]
+) -> list[Item]:
+    """The frames' items, with what was boxed in each. Every box is an approach of its own."""
+    items, lost = list(found.items), 0
+    stamps = np.array([frame.stamp for frame in frames])
+    for time, request in requests:
+        assert request.stamp is not None and request.box is not None
+        # A looped recording has the same stamp in every lap.
+        fitting = np.flatnonzero(np.abs(stamps - request.stamp) < SAME_STAMP_SECONDS)
+        row = min(fitting, key=lambda n: abs(frames[n].address[0] - time), default=None)
+        if row is None or not (box := request.box.clipped(frames[row].whole)):
+            lost += 1
+            continue
+        found.add(frames[row].number, request.label, ("box", len(found.items)), str(path))
+        boxed = LabelledBox(found.items[-1].label or "", box, found.items[-1].approach)
+        others = (each for each in items[row].objects if each.box != box)
+        items[row] = replace(items[row], objects=(*others, boxed))
+    if lost:
+        log.warning("%s: skipped %d labelled boxes that are in none of its frames", path, lost)
+    return items
 
 
 def _addressed(bag: Bag, start: int | None = None) -> Iterator[tuple[tuple[int, int], Record]]:
@@ -71,7 +100,8 @@ def _inspect(entry: tuple[int, tuple[tuple[int, int], Record]]) -> _Frame | str:
         return f"frame {number}: {error}"
     stamp = message.header.stamp.sec + message.header.stamp.nanosec / 1e9
     length = len(decoded) if is_vector(message) else None
-    return _Frame(number, address, stamp, length, message.header.frame_id)
+    whole = Box(0, 0, 0, 0) if length else Box(0, 0, decoded.shape[1], decoded.shape[0])
+    return _Frame(number, address, stamp, length, message.header.frame_id, whole)
 
 
 def _sound_frames(bag: Bag, progress: Progress) -> list[_Frame]:

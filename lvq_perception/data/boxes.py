@@ -4,6 +4,7 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,8 +77,19 @@ def box_by_box(frames: Dataset) -> Dataset:
         )
     if crowds := len(boxes) - len(single):
         log.warning("%s: left out %d boxes around crowds", frames.name, crowds)
-    items = [Item(frames.items[n].name, b.label, b.approach, box=b.box) for n, b in single]
-    return Dataset(frames.name, items, frames.select(n for n, _ in single).read, True)
+    return with_boxes(frames, [], single)
+
+
+def with_boxes(
+    frames: Dataset, rows: Sequence[int], boxes: Sequence[tuple[int, LabelledBox]]
+) -> Dataset:
+    """These rows as they are, and then an item for each box in the row that is named beside it."""
+    chosen = frames.select([*rows, *(row for row, _ in boxes)])
+    boxed = [
+        replace(frames.items[row], label=b.label, approach=b.approach, box=b.box, objects=())
+        for row, b in boxes
+    ]
+    return replace(chosen, items=chosen.items[: len(rows)] + boxed)
 
 
 def _in_pixels(edges: Sequence[float], size: tuple[int, int]) -> tuple[Box | None, str]:

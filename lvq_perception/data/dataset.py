@@ -19,7 +19,7 @@ _STREAM_CURE = (
 
 
 class LabelledBox(NamedTuple):
-    """An object that a COCO or YOLO file marks in a picture. One track's boxes share `approach`."""
+    """An object that a person has boxed in a picture. One track's boxes share `approach`."""
 
     label: str
     box: Box
@@ -38,7 +38,7 @@ class Item:
     box: Box | None = None
     """The part of the frame that the label is about. It takes the place of the profile's crop."""
     objects: tuple[LabelledBox, ...] = ()
-    """All the frame's labelled boxes, where `load_frames` gave the item."""
+    """All the labelled boxes of a bag's frame, or of a picture that `load_frames` gave."""
 
 
 class Packed(NamedTuple):

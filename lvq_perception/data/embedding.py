@@ -9,6 +9,7 @@ import numpy as np
 from lvq_perception.data.dataset import Dataset, Item, Packed
 from lvq_perception.data.feature_cache import Entry, FeatureCache
 from lvq_perception.data.parallel import map_ahead
+from lvq_perception.types import Detection
 from lvq_perception.util.arrays import Bools, Floats, Pixels
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.progress import Progress, silent
@@ -61,27 +62,36 @@ def embed(
 def _entries(
     dataset: Dataset, extractor: Extractor, cache: FeatureCache, pictures: bool
 ) -> Iterator[Entry]:
-    def look_up(item: Item, frame: Packed) -> tuple[bytes, Entry | Packed]:
+    def look_up(item: Item, frame: Packed) -> tuple[bytes | None, Entry | Packed]:
+        if extractor.detector is not None and item.box is None:
+            return None, frame  # What the detector finds changes with each correction.
         key = cache.key(frame, item.box)
         entry = cache.get(key)
         if entry is None or (pictures and entry.vector is not None and entry.picture is None):
             return key, frame
         return key, entry
 
-    def decode(job: tuple[bytes, Entry | Packed]) -> tuple[bytes, Entry | Pixels]:
+    def decode(job: tuple[bytes | None, Entry | Packed]) -> tuple[bytes | None, Entry | Pixels]:
         key, value = job
         return key, value.decode() if isinstance(value, Packed) else value
 
     jobs = map_ahead(decode, map(look_up, dataset.items, dataset.packed()))
     for item, (key, value) in zip(dataset.items, jobs, strict=True):
         if not isinstance(value, Entry):
-            chosen = Extractor(extractor.backbone, Crop(item.box)) if item.box else extractor
-            value = _extract(chosen, value, pictures)
-            cache.put(key, value)
+            value = _extract(extractor, value, item.box, pictures)
+            if key is not None:
+                cache.put(key, value)
         yield value
 
 
-def _extract(extractor: Extractor, pixels: Pixels, pictures: bool) -> Entry:
-    for main in extractor.extract(pixels)[:1]:
+def _extract(extractor: Extractor, pixels: Pixels, box: Box | None, pictures: bool) -> Entry:
+    """A labelled box is shown to the backbone as the detector's boxes are, if there is one."""
+    if box is None:
+        found = extractor.extract(pixels)
+    elif extractor.detector is not None:
+        found = [extractor.described(pixels, Detection(None, box))]
+    else:
+        found = Extractor(extractor.backbone, Crop(box)).extract(pixels)
+    for main in found[:1]:
         return Entry(main.vector, main.box, picture_of(main.crop) if pictures else None)
     return Entry()

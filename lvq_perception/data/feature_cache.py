@@ -19,7 +19,7 @@ from lvq_perception.vision.crop import Box
 
 log = logging.getLogger(__name__)
 
-FORMAT = 3
+FORMAT = 4
 """Raise this when decoding or a crop changes what a frame's features are."""
 LARGEST = 2 * 2**30
 BATCH = 64

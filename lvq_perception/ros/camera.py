@@ -18,7 +18,7 @@ from lvq_perception.ros.diagnostics import status
 from lvq_perception.ros.messages import DEEP, seconds, vector_of
 from lvq_perception.ros.ordered_subscriptions import OrderedSubscriptions
 from lvq_perception.settings import Camera
-from lvq_perception.util.errors import LvqError
+from lvq_perception.vision.compressed_format import lost_colour
 from lvq_perception.vision.decoding import decode_compressed, decode_raw
 
 _PATIENCE = 3.0
@@ -31,9 +31,7 @@ def decode(message: Image | CompressedImage) -> NDArray[Any]:
     if isinstance(message, Image):
         size = message.width, message.height, message.step
         return decode_raw(message.encoding, *size, bool(message.is_bigendian), message.data)
-    if "compressedDepth" in message.format:
-        raise LvqError("this is a depth image; use the camera's colour topic")
-    return decode_compressed(message.data)
+    return decode_compressed(message.data, message.format)
 
 
 class CameraInput:
@@ -63,6 +61,7 @@ class CameraInput:
         if settings.input == "compressed" and not self.topic.endswith("/compressed"):
             self.topic += "/compressed"
         self._publishers: list[Any] = []
+        self._format = ""
         self._subscribe(_BEST_EFFORT if settings.reliability == "best_effort" else _RELIABLE)
         self._timer = node.create_timer(
             0.5, self._match, clock=Clock(clock_type=ClockType.STEADY_TIME)
@@ -78,6 +77,8 @@ class CameraInput:
             message = f"bad frames on {self.topic}: {stats.rejection}"
         elif now - max(stats.last_received, stats.started) > _PATIENCE:
             level, message = DiagnosticStatus.WARN, f"no frames on {self.topic}: {self._why()}"
+        elif cause := lost_colour(self._format):
+            level, message = DiagnosticStatus.WARN, f"on {self.topic} {cause}"
         values = {
             "topic": self.topic,
             "reliability": self._reliability.name.lower(),
@@ -100,6 +101,7 @@ class CameraInput:
         self._reliability, self._type = reliability, f"sensor_msgs/msg/{kind.__name__}"
 
     def _take(self, message: Image | CompressedImage) -> None:
+        self._format = getattr(message, "format", "")
         header, work = message.header, partial(self._decode, message)
         self._put(Frame(seconds(header), header.frame_id, work, len(message.data), header))
 

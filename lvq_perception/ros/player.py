@@ -136,7 +136,8 @@ def _frame_topic(bag: Bag) -> tuple[Any, str, int]:
 def _has_plain_labels(bag: Bag) -> bool:
     for record in bag.records(bag.teach_topics):
         with suppress(LvqError):  # The recognizer answers a bad message itself.
-            if parse_teach(record.message().data).start is None:
+            request = parse_teach(record.message().data)
+            if request.start is None and request.box is None:
                 return True
     return False
 

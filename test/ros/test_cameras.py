@@ -134,7 +134,7 @@ def test_a_best_effort_camera_is_heard_once_it_appears(robot):
     assert robot.next(robot.reports)["reliability"] == "best_effort"
 
 
-def test_compressed_input_follows_the_remapped_name_of_image(robot):
+def test_compressed_input_follows_the_remapped_name_of_image_and_the_stated_format(robot):
     robot.start_recognizer("-r", "image:=cam/colour", backbone="rg", input="compressed")
     topic = "cam/colour/compressed"
     for stamp, (colour, kind) in enumerate(zip(COLOURS, (".jpg", ".png"), strict=True)):
@@ -146,6 +146,23 @@ def test_compressed_input_follows_the_remapped_name_of_image(robot):
     robot.next(robot.reports, lambda each: each["frames_rejected"] == "1")
     assert answer(robot, jpeg_message(jpeg, header(21)), topic)["label"] == "blue"
     assert not robot.node.count_subscribers("cam/colour")
+
+    def stating(stated, pixels):
+        message = jpeg_message(cv2.imencode(".jpg", pixels)[1].tobytes(), header(22))
+        message.format = stated
+        return answer(robot, message, topic)
+
+    assert stating("rgb8; jpeg compressed rgb8", flat("blue")[..., ::-1])["label"] == "blue"
+    statuses = robot.follow("/diagnostics", DiagnosticArray, read=lambda array: array.status)
+
+    def warns_of_grey():
+        stating("yuv422_yuy2; jpeg compressed mono8", flat("red")[..., 1])
+        return any(
+            each.level == each.WARN and "drops the colour of yuv422_yuy2" in each.message
+            for each in robot.next(statuses)
+        )
+
+    robot.wait(warns_of_grey)
 
 
 def slow_model(folder):
