@@ -21,6 +21,7 @@ from lvq_perception.evaluation.robot import (
     unknowns,
 )
 from lvq_perception.evaluation.robot.splits import split_approaches, split_shots
+from lvq_perception.evaluation.robot.through_pipeline import accuracy_through_pipeline
 from lvq_perception.profile.learners import Learners
 from lvq_perception.profile.space import fitted_to, header_for, transformed
 from lvq_perception.settings import Recipe
@@ -129,6 +130,13 @@ def _accuracy(subject: _Subject, seeds: range, plots: Path | None) -> Report:
         for taught, split in splits.items()
         if (row := unknowns.evaluate_novelty(*given, split))
     ]
+    piped = {
+        "seed": seeds[0],
+        "learner": found.scores[accuracy.ORDERS[0], accuracy.OURS][0]["all"],
+        "pipeline": accuracy_through_pipeline(
+            subject.approaches, subject.header, seeds[0], progress
+        ),
+    }
     if plots:
         from lvq_perception.evaluation.robot.plots import plot_confusion, plot_curves
 
@@ -136,6 +144,7 @@ def _accuracy(subject: _Subject, seeds: range, plots: Path | None) -> Report:
         plot_confusion(found, subject.names, plots / "confusion.png")
     return {
         "accuracy": found.rows(),
+        "pipeline": [piped],
         "novelty": novelty,
         "few_shots": few_shots.evaluate_few_shots(*given),
     }
@@ -185,6 +194,10 @@ _TABLES = {
             "new ": ("approach_new", ".1%"),
             "all ": ("approach_all", ".1%"),
         },
+    ),
+    "pipeline": (
+        "The first split again, through the node's pipeline, in per cent",
+        {"seed": ("seed", ""), **{name: (name, ".1%") for name in ("learner", "pipeline")}},
     ),
     "few_shots": (
         "Accuracy after a few approaches of each class, in per cent",

@@ -11,6 +11,7 @@ from std_msgs.msg import String
 
 from lvq_perception.live.frames import Content, Scene
 from lvq_perception.recognizer import Recognizer
+from lvq_perception.ros.backbone_choice import wanted_backbone
 from lvq_perception.ros.messages import DEEP, LATCHED, seconds, vector_of
 from lvq_perception.ros.ordered_subscriptions import OrderedSubscriptions
 from lvq_perception.ros.scene_message import corrections_message, scene_of
@@ -18,6 +19,8 @@ from lvq_perception.util.errors import LvqError
 
 _AFTERMATH = 2.0
 """Seconds for which the vectors of a refused sender may still be on their way after its end."""
+_PATIENCE = 10.0
+"""Seconds to wait for a sender to leave its provisional backbone. A replayed one never does."""
 
 
 class FeatureLink:
@@ -35,9 +38,13 @@ class FeatureLink:
         topic = node.resolve_topic_name("features")
         self._info_topic = f"{topic}/info"
         self._corrections = node.create_publisher(Image, f"{topic}/corrections", LATCHED)
+        self._wanted = node.create_publisher(String, f"{topic}/wanted", 10)
+        self._awaited: tuple[float, String] | None = None
+        """Until when to wait for a change of backbone, and the info that holds if none comes."""
+        self._dimension: int | None = None
         self._shared: set[int] | None = None
         steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._timer = node.create_timer(0.5, self.share_corrections, clock=steady)
+        self._timer = node.create_timer(0.5, self._tick, clock=steady)
         self._own = [
             subscriptions.subscribe(String, self._info_topic, self._take_info, LATCHED),
             subscriptions.subscribe(
@@ -54,12 +61,19 @@ class FeatureLink:
         if self._refusal and (claimed or time.monotonic() - self._claimed_at < _AFTERMATH):
             self._claimed_at = time.monotonic() if claimed else self._claimed_at
             raise LvqError(self._refusal)
-        if claimed and not self._announced:
+        if self._awaited or (claimed and not self._announced):
             raise LvqError(f"waiting for the backbone's name on {self._info_topic}")
         # Without a claim, it is from a replay or another program.
         if message.encoding == "8UC1" and message.height == 1:
-            return scene_of(message)
-        return vector if len(vector := vector_of(message)) else Scene([])
+            scene = scene_of(message)
+            lengths = {len(each.vector) for each in scene.detections if each.vector is not None}
+            content: Content = scene
+        else:
+            lengths = {len(vector := vector_of(message))}
+            content = vector if len(vector) else Scene([])
+        if claimed and self._dimension and lengths - {0, self._dimension}:
+            raise LvqError("the vector is from before the feature node changed its backbone")
+        return content
 
     def share_corrections(self) -> None:
         """Tell the feature node what its detector has been taught, if that has changed."""
@@ -72,18 +86,31 @@ class FeatureLink:
         """Stop listening."""
         self._node.destroy_timer(self._timer)
         self._node.destroy_publisher(self._corrections)
+        self._node.destroy_publisher(self._wanted)
         for subscription in self._own:
             self._subscriptions.unsubscribe(subscription)
 
-    def _take_info(self, message: String) -> None:
+    def _tick(self) -> None:
+        self.share_corrections()
+        if wanted := wanted_backbone(self._recognizer.header):
+            self._wanted.publish(String(data=wanted))
+        if self._awaited and time.monotonic() > self._awaited[0]:
+            self._take_info(self._awaited[1], may_wait=False)
+
+    def _take_info(self, message: String, may_wait: bool = True) -> None:
+        self._awaited, self._refusal = None, ""
         try:
             info = json.loads(message.data)
             backbone = str(info["backbone"])
+            self._dimension = int(info["dimension"]) if "provisional" in info else None
+            suits = wanted_backbone(self._recognizer.header) in ("", backbone)
+            if info.get("provisional") and may_wait and not suits:
+                self._awaited = time.monotonic() + _PATIENCE, message
+                return
             crop = str(info.get("crop", self._recognizer.header.recipe.crop))
             self._recognizer.expect_vectors(backbone, str(info.get("identity", backbone)), crop)
-            self._refusal = ""
         except LvqError as error:
             self._refusal = str(error)
-        except (ValueError, KeyError, TypeError, RecursionError):
+        except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
             self._refusal = f'{self._info_topic} must carry a JSON object with "backbone"'
         self._announced, self._claimed_at = True, time.monotonic()

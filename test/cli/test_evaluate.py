@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 from sklearn.covariance import ShrunkCovariance
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.neighbors import NearestCentroid
@@ -51,6 +52,13 @@ def test_on_outdoor_the_estimate_beats_cross_validation(lvq, data_folder):
     assert pooled["ours"] < min(0.08, pooled["cv"], pooled["itt"])
     assert pooled["coverage"] >= 0.75
     assert ("first day", "random") in rows
+
+
+def test_the_nodes_pipeline_is_as_accurate_as_the_learner_alone(lvq):
+    save_table("hard.npz", Things(look=1.0).lessons(10))
+    (row,) = lvq.json("evaluate", "hard.npz", "--seeds", 1)["pipeline"]
+    assert 0.5 < row["learner"] < 1
+    assert row["pipeline"] == pytest.approx(row["learner"], abs=0.02)
 
 
 def test_tables_are_printed_and_too_little_data_is_explained(lvq):

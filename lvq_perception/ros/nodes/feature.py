@@ -14,6 +14,7 @@ from std_msgs.msg import String
 from lvq_perception.live.frame_worker import FrameWorker
 from lvq_perception.live.frames import Frame, Scene, Stream
 from lvq_perception.profile.space import extractor_for, header_for
+from lvq_perception.ros.backbone_choice import BackboneChoice
 from lvq_perception.ros.camera import CameraInput
 from lvq_perception.ros.diagnostics import stamped
 from lvq_perception.ros.messages import DEEP, LATCHED, jpeg_message, json_message, vector_message
@@ -24,6 +25,7 @@ from lvq_perception.settings import Camera, Cores, Runtime, Sight, Tracking
 from lvq_perception.tracking.follower import Follower
 from lvq_perception.util.cores import share_cores
 from lvq_perception.util.errors import LvqError
+from lvq_perception.vision.backbones import load_backbone
 from lvq_perception.vision.decoding import encode_jpeg
 from lvq_perception.vision.extractor import picture_of
 
@@ -44,16 +46,16 @@ class FeatureNode(Node):
         if camera.input == "features":
             raise LvqError("feature_node makes features; set `input` to raw or compressed")
         share_cores(self._settings.group(Cores).math_threads)
-        header = header_for(None, self._settings.values)
+        sight = self._settings.group(Sight)
+        self._choice = None if sight.backbone else BackboneChoice()
+        chosen = {"backbone": self._choice.name} if self._choice else {}
+        header = header_for(None, self._settings.values | chosen)
         self._extractor = extractor_for(header, self._settings.group(Runtime))
-        backbone, topic = self._extractor.backbone, self.resolve_topic_name("features")
-        info = {
-            "backbone": backbone.name,
-            "identity": backbone.identity,
-            "crop": str(self._extractor.crop),
-            "dimension": backbone.dimension,
-        }
-        self.create_publisher(String, f"{topic}/info", LATCHED).publish(json_message(info))
+        self._switching, topic = threading.Lock(), self.resolve_topic_name("features")
+        self._info = self.create_publisher(String, f"{topic}/info", LATCHED)
+        self._announce()
+        if self._choice:
+            self.create_subscription(String, f"{topic}/wanted", self._follow, 10)
         self._crops = self.create_publisher(CompressedImage, f"{topic}/crop", 30)
         self._vectors = self.create_publisher(Image, topic, DEEP)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
@@ -74,10 +76,38 @@ class FeatureNode(Node):
         self._running.close()
         super().destroy_node()
 
+    def _announce(self) -> None:
+        backbone = self._extractor.backbone
+        info = {
+            "backbone": backbone.name,
+            "identity": backbone.identity,
+            "crop": str(self._extractor.crop),
+            "dimension": backbone.dimension,
+        }
+        if self._choice:
+            info["provisional"] = self._choice.provisional
+        self._info.publish(json_message(info))
+
+    def _follow(self, wanted: String) -> None:
+        if not (self._choice and self._choice.hear(wanted.data, time.monotonic())):
+            return
+        with self._switching:
+            if (name := self._choice.name) != self._extractor.backbone.name:
+                self.get_logger().info(f"changing to {name}, which a recognizer's profile needs")
+                self._extractor.backbone = load_backbone(
+                    name, **vars(self._settings.group(Runtime))
+                )
+                self._follower = Follower(self._extractor)
+            self._announce()
+
     def _place(self, frame: Frame) -> None:
         self._stream.place(frame, time.monotonic(), self._settings.group(Tracking).approach_gap)
 
     def _process(self, frame: Frame) -> None:
+        with self._switching:  # So that no vector is sent after the name of another backbone.
+            self._describe(frame)
+
+    def _describe(self, frame: Frame) -> None:
         pixels, header = np.asarray(frame.decode()), frame.header
         found = self._follower.step(pixels, frame.run, frame.time, self._settings.group(Tracking))
         if not frame.stamp:  # The stamp is all that ties a picture to its vectors.
