@@ -10,8 +10,8 @@ from lvq_perception.util.arrays import Floats
 if TYPE_CHECKING:
     from lvq_perception.vision.detector import Detector
 
-FOUND_IOU = 0.5
-MIN_SIDE_SHARE = 0.04
+FOUND_IOU = 0.3
+MIN_SIDE_SHARE = 0.08
 """Of the picture's longer side. A smaller box would teach the detector the ground around it."""
 
 
