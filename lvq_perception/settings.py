@@ -93,7 +93,9 @@ class Sight(Settings):
     """How a frame becomes a vector."""
 
     backbone: str = _setting(
-        "", "A name from `lvq models`, `fast`, `accurate`, or the path of an .onnx file."
+        "",
+        "A name or preset from `lvq models`, or the path of an .onnx file. A new profile that "
+        "names none gets `detail`.",
     )
     crop: str = _setting(
         "full",

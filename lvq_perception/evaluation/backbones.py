@@ -31,6 +31,7 @@ CANDIDATES = (
     "resnet18",
     "dinov2-small-84-int8",
     "dinov2-small-112-int8",
+    "dinov2-small-112-int8-detail",
     "dinov2-small-112",
     "dinov2-small-int8",
     "dinov2-small",
