@@ -14,7 +14,7 @@ from lvq_perception.util.errors import LvqError
 
 # Each module has `add_arguments(parser)` and `run(args)`, and is imported only when it is used.
 COMMANDS = {
-    "demo": "start the nodes, replay a teaching run, and show results and decisions",
+    "demo": "start the nodes, teach them on a simulated drive, and show results and decisions",
     "train": "fit the offline model of a new profile",
     "teach": "learn online, approach by approach",
     "classify": "name every item",

@@ -109,6 +109,12 @@ def parse_teach(text: str) -> TeachRequest:
         raise MessageError(str(error), fields.get("id")) from None
 
 
+def teach_to_json(request: TeachRequest) -> dict[str, Any]:
+    """The inverse of `parse_teach`."""
+    fields = vars(request) | {"from": request.start, "to": request.end}
+    return {key: fields[key] for key in (*_TEACH_KEYS, "id") if fields[key] is not None}
+
+
 def parse_command(text: str) -> Command:
     """Read a JSON object with `command` and the keys that this needs."""
     fields = _fields(text, bare="command")

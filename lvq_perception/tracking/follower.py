@@ -31,7 +31,7 @@ _LOST = 0.3
 """The likeness of a box to itself a frame earlier, below which it no longer shows its object."""
 _SAME_OBJECT = 0.55
 """The cosine of two vectors above which a lost object counts as found again."""
-_REPORT_FOR, _REMEMBER_FOR, _MERGED_FOR = 0.45, 1.2, 2.0
+_REPORT_FOR, _REMEMBER_FOR, _MERGED_FOR = 0.55, 1.2, 2.0
 """Seconds after its last detection that an object is still reported, can still be found again,
 and is still carried while it shares one detection with another."""
 _NAMINGS_PER_SECOND = 30

@@ -31,7 +31,14 @@ def test_outdoor_through_the_features_topic(data_folder):
     assert outcome["decision"] == "autonomous"
 
 
-def test_the_simulated_garden_is_named_as_such():
-    outcome = demo("--frames", 2)
-    assert outcome["data"] == "simulated garden"
-    assert outcome["true_accuracy"] > 0.7
+def test_without_data_it_drives_through_the_simulated_garden():
+    outcome = demo()
+    assert (outcome["data"], outcome["passes"]) == ("simulated garden", 30)
+    assert outcome["found"] >= 27 and outcome["one_track"] >= 25
+    assert outcome["lessons"] == 12 and outcome["new"] > 0.8 and outcome["known"] > 0.8
+
+
+def test_a_backbone_alone_shows_the_objects_one_by_one_and_needs_no_detector():
+    outcome = demo("--frames", 2, "--backbone", "rg")
+    assert outcome["data"] == "simulated garden" and "passes" not in outcome
+    assert outcome["true_accuracy"] > 0.5

@@ -248,3 +248,9 @@ def test_two_cameras_on_one_topic_are_never_mixed(bench):
 def test_a_receipt_lists_the_keys_that_were_ignored(bench):
     bench.show(RAKE)
     assert bench.teach({"label": "rake", "app": "x"})["ignored"] == ["app"]
+
+
+def test_the_lesson_and_not_the_next_frame_works_out_the_metric(bench, monkeypatch):
+    bench.learn([("rake", RAKE), ("hose", HOSE)])
+    monkeypatch.setattr("lvq_perception.learning.approach_lvq.relevance_factor", None)
+    assert bench.show(HOSE + 0.01)[0]["label"] == "hose"

@@ -1,0 +1,151 @@
+"""Following boxes. The networks are replaced by exact, quick stand-ins: coloured tiles on a grey
+ground are found by their colour, and named by `rg`."""
+
+import itertools
+
+import cv2
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lvq_perception.settings import Tracking
+from lvq_perception.tracking.follower import Follower
+from lvq_perception.types import Box
+from lvq_perception.util import limits
+from lvq_perception.vision.backbones import load_backbone
+from lvq_perception.vision.crop import parse_crop
+from lvq_perception.vision.detector import Found
+from lvq_perception.vision.extractor import Extractor
+
+RED, BLUE, GREEN = (20, 20, 220), (220, 30, 20), (20, 220, 20)
+_rng = np.random.default_rng(0)
+GROUND = cv2.resize(_rng.integers(60, 160, (120, 400), np.uint8), None, fx=6, fy=6)
+TEXTURE = cv2.resize(_rng.uniform(0.6, 1, (8, 8)), (48, 48))[..., None]
+
+
+def picture(tiles, shift=(0, 0)):
+    """320 × 240. Tiles are (colour, x, y) on the ground, which the camera has moved over."""
+    dx, dy = map(round, shift)
+    canvas = np.pad(GROUND[240 + dy : 480 + dy, 600 + dx : 920 + dx], 48)[..., None].repeat(3, 2)
+    for colour, x, y in tiles:
+        left, top = round(x) - dx + 48, round(y) - dy + 48
+        if 0 <= left <= 368 and 0 <= top <= 288:
+            canvas[top : top + 48, left : left + 48] = TEXTURE * colour
+    return np.ascontiguousarray(canvas[48:-48, 48:-48])
+
+
+class TileDetector:
+    def __init__(self):
+        self.passes, self.blind = 0, False
+
+    def detect(self, pixels, region):
+        self.passes += 1
+        coloured = (np.ptp(region.cut(pixels), axis=2) > 40).astype(np.uint8)
+        boxes = cv2.connectedComponentsWithStats(coloured)[2][1:, :4].tolist()
+        found = [Box(x + region.x, y + region.y, w, h) for x, y, w, h in boxes]
+        return [] if self.blind else [Found(box, 0.9, np.ones((1, 2))) for box in found]
+
+
+class Run:
+    def __init__(self, rate=30, **tracking):
+        extractor = Extractor(load_backbone("rg"), parse_crop("full"))
+        self.detector = extractor.detector = TileDetector()
+        self.follower, self.settings = Follower(extractor), Tracking(**tracking)
+        self.times, self.run = itertools.count(1, 1 / rate), 1
+
+    def see(self, tiles, shift=(0, 0)):
+        return self.follower.step(picture(tiles, shift), self.run, next(self.times), self.settings)
+
+
+def test_an_object_keeps_its_key_from_edge_to_edge_under_a_shaking_camera():
+    run, shake = Run(), np.random.default_rng(1).uniform(-4, 4, (100, 2))
+    seen = [run.see([(RED, 330, 100)], shake[n] + (4 * n, 0)) for n in range(100)]
+    assert len({each.key for frame in seen for each in frame}) == 1
+    for n in range(25, 75):
+        x, y = (330, 100) - shake[n] - (4 * n, 0)
+        assert seen[n][0].box.iou(Box(round(x), round(y), 48, 48)) > 0.8 and not seen[n][0].cut
+    assert seen[10][0].cut and seen[88][0].cut and not seen[-1]
+
+
+def test_most_frames_run_neither_network_but_every_frame_has_its_objects():
+    run, tiles = Run(), [(RED, 40, 30), (BLUE, 140, 150), (GREEN, 240, 90)]
+    seen = [run.see(tiles, (n / 4, 0)) for n in range(90)]
+    assert {len(frame) for frame in seen} == {3}
+    assert [round(each.box.y, -1) for each in seen[-1]] == [150, 90, 30]
+    assert run.detector.passes <= 19
+    assert 12 <= sum(each.vector is not None for frame in seen for each in frame) <= 24
+
+
+def test_an_interval_of_zero_detects_and_names_in_every_frame():
+    run = Run(detect_interval=0)
+    assert all(run.see([(RED, 40 + n, 30)])[0].vector is not None for n in range(10))
+    assert run.detector.passes == 10
+
+
+def test_a_new_object_is_reported_within_a_quarter_of_a_second():
+    run = Run()
+    assert run.see([]) == run.see([]) == []
+    assert any(run.see([(RED, 100, 100)]) for _ in range(7))
+
+
+def test_a_short_miss_of_the_detector_is_bridged_and_a_long_one_ends_the_track():
+    run, tiles = Run(), [(RED, 100, 100)]
+    (key,) = {run.see(tiles)[0].key for _ in range(12)}
+    run.detector.blind = True
+    assert {run.see(tiles)[0].key for _ in range(9)} == {key}
+    run.detector.blind = False
+    assert {run.see(tiles)[0].key for _ in range(9)} == {key}
+    run.detector.blind = True
+    assert [run.see(tiles) for _ in range(60)][18:] == [[]] * 42
+    run.detector.blind = False
+    assert [run.see(tiles) for _ in range(7)][-1][0].key != key
+
+
+def test_two_objects_that_cross_keep_their_keys():
+    run = Run()
+    seen = [run.see([(RED, 30 + 4 * n, 90), (BLUE, 250 - 4 * n, 115)]) for n in range(56)]
+    before, after = ([d.key for d in sorted(seen[n], key=lambda d: d.box.x)] for n in (2, -1))
+    assert len(before) == 2 and after == before[::-1]
+    assert any(each.overlapped for frame in seen for each in frame)
+
+
+def test_another_object_in_the_same_place_is_another_track():
+    run = Run()
+    (first,) = {run.see([(RED, 100, 100)])[0].key for _ in range(8)}
+    (second,) = run.see([(BLUE, 100, 100)])
+    assert second.key != first and second.vector is not None
+
+
+def test_an_object_is_followed_at_three_frames_a_second():
+    run = Run(rate=3)
+    assert len({run.see([(RED, 250, 100)], (55 * n, 0))[0].key for n in range(5)}) == 1
+
+
+def test_a_gap_in_the_stream_ends_all_tracks():
+    run = Run()
+    first, run.run = run.see([(RED, 100, 100)])[0].key, 2
+    assert run.see([(RED, 100, 100)])[0].key != first
+
+
+def test_the_region_leaves_objects_out_and_cuts_those_on_its_edge():
+    found = Run(region="0,80,320,160").see([(RED, 10, 10), (BLUE, 100, 60), (GREEN, 200, 120)])
+    assert [(each.box, each.cut) for each in found] == [
+        (Box(200, 120, 48, 48), False),
+        (Box(100, 80, 48, 28), True),
+    ]
+
+
+TILE = st.tuples(st.sampled_from([RED, BLUE, GREEN]), st.integers(-40, 310), st.integers(-40, 230))
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(st.lists(TILE, max_size=6), st.integers(1, 4)), max_size=10))
+def test_keys_are_unique_in_a_frame_and_boxes_stay_inside_it(scenes):
+    run, frame = Run(rate=10), Box(0, 0, 320, 240)
+    named = set()
+    for tiles, frames in scenes:
+        for n in range(frames):
+            found = run.see(tiles, (3 * n, 0))
+            named |= {each.key for each in found if each.vector is not None}
+            assert len({each.key for each in found}) == len(found) <= limits.OBJECTS_PER_FRAME
+            assert all(each.box.clipped(frame) == each.box and each.key in named for each in found)
