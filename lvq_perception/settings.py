@@ -13,6 +13,10 @@ S = TypeVar("S", bound="Settings")
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
+class Unset(float):
+    """A default that can be told from the same number when somebody has set it."""
+
+
 @dataclass(frozen=True)
 class Setting:
     """What is known about one setting."""
@@ -27,6 +31,8 @@ class Setting:
 
     def read(self, name: str, value: Any) -> Any:
         """The value as its writer meant it: `1` for a float, `no` for a switch, `7` for text."""
+        if isinstance(value, Unset):
+            return value
         kind = type(self.default)
         text = str(value).strip()
         if kind is bool:
@@ -54,7 +60,8 @@ class Setting:
 
 
 def _setting(default: Any, help: str, **more: Any) -> Any:
-    return field(default=default, metadata={"setting": Setting(default, help, **more)})
+    plain = float(default) if isinstance(default, Unset) else default
+    return field(default=default, metadata={"setting": Setting(plain, help, **more)})
 
 
 @dataclass(frozen=True)
@@ -177,7 +184,11 @@ class Streaming(Tracking):
         60, "Recent approaches that the estimate covers.", range=(5, 1000), live=True
     )
     stale_after: float = _setting(
-        30.0, "Seconds without frames until the estimate is stale.", range=(0.5, 86400), live=True
+        Unset(30.0),
+        "Seconds without frames until the estimate is stale. Unless this is set, a camera gets "
+        "only 2 s, or four of its usual intervals.",
+        range=(0.5, 86400),
+        live=True,
     )
     query_interval: float = _setting(
         10.0, "Least seconds between two queries.", range=(0, 86400), live=True

@@ -124,6 +124,7 @@ def _replay(args: argparse.Namespace, scratch: Path) -> dict[str, Any]:
 def _robot(args: argparse.Namespace, scratch: Path, input: str) -> Iterator["DemoRobot"]:
     namespace = args.namespace or f"/lvq_demo_{os.getpid()}"
     recognizer = {"profile": str(scratch / "profile"), "input": input, "lossless": True}
+    recognizer["stale_after"] = 60  # The camera pauses while the calibration is awaited.
     parameters = {
         "recognizer": Runtime.chosen(settings_of(args)) | recognizer,
         "supervisor": {"target_accuracy": args.target_accuracy},

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from lvq_perception.tracking.gaps import Gaps
 from lvq_perception.types import Detection
 from lvq_perception.util.errors import LvqError
+from lvq_perception.vision.health import PictureCheck
 
 _CAMERA_TIMEOUT = 3.0
 """Seconds of a camera's silence until another may take its place on the topic."""
@@ -19,6 +20,8 @@ class Scene(NamedTuple):
 
     detections: list[Detection]
     size: tuple[int, int] | None = None
+    check: PictureCheck | None = None
+    """None if it is not known to come from a camera."""
 
 
 Content = NDArray[Any] | Scene

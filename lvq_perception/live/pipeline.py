@@ -4,7 +4,6 @@ It starts no thread and reads no clock of its own, so the node, the commands and
 drive it, and a replay gives the same answers at any speed.
 """
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from lvq_perception.json_codec.requests import Command, Request
 from lvq_perception.live.calibrator import Calibrator, InProcess, Run
+from lvq_perception.live.camera_monitor import CameraMonitor
 from lvq_perception.live.frames import Content, Frame, Scene, Stream
 from lvq_perception.live.label_matcher import LabelMatcher, Match
 from lvq_perception.live.naming import name_tracks
@@ -27,9 +27,10 @@ from lvq_perception.settings import Streaming
 from lvq_perception.tracking.follower import Follower
 from lvq_perception.tracking.track import Sample, Track
 from lvq_perception.tracking.tracker import Tracker
-from lvq_perception.types import Detection, FrameResult, Reply
+from lvq_perception.types import Box, Detection, FrameResult, Reply
 from lvq_perception.util.arrays import Pixels
 from lvq_perception.vision.extractor import is_image
+from lvq_perception.vision.health import PictureChecker
 
 _SAVE_EVERY = 30.0
 """Seconds between two saves of the window."""
@@ -65,7 +66,8 @@ class Pipeline:
         self._teacher = Teacher(recognizer, window, self.pictures, settings)
         self._calibrator = Calibrator(recognizer, window, calibrate, clock)
         self._reporter = StatusReporter(recognizer, window, self._recent, self.pictures, clock)
-        self._stepped_at, self._saved_at, self._save_error = -math.inf, clock(), ""
+        self._camera, self._check = CameraMonitor(), PictureChecker()
+        self._saved_at, self._save_error = clock(), ""
 
     def place(self, frame: Frame) -> None:
         """Note that a frame has arrived. This is needed only for frames that may be dropped."""
@@ -84,7 +86,7 @@ class Pipeline:
             self._labels.close_begun()
         content = frame.decode()
         pixels = content if not isinstance(content, Scene) and is_image(content) else None
-        detections, size = self._scene(frame, content)
+        detections, size, check = self._scene(frame, content)
         tracks, samples = self._track(frame, detections)
         objects = name_tracks(self._recognizer, tracks, detections)
         result = FrameResult(frame.stamp, frame.frame_id, objects, size)
@@ -92,10 +94,10 @@ class Pipeline:
 
         answers = zip(detections, objects, strict=True)
         self._unsure = {seen.key for seen, o in answers if o.novel or o.certainty < _UNSURE}
-        self._remember(frame, tracks, samples)
+        self._remember(frame, tracks, samples, blind=bool(check and check.flaw))
         if pixels is not None and self._recognizer.extractor.detector is not None:
             self._archive.add(frame.stamp, pixels)
-        self._stepped_at = self._clock()
+        self._camera.note(check, frame.time, self._clock())
         self._labels.close_passed()
         return result
 
@@ -109,17 +111,22 @@ class Pipeline:
             self._carry_out(partial(self._teacher.correct, request))
         else:
             unseen = "" if last_frame_seen else "the last frame was bad or had to be dropped"
-            silence = self._clock() - self._stepped_at
+            silence = self._clock() - self._camera.heard
             self._labels.add(request, silence, self._no_frame_reason() or unseen)
 
     def tick(self) -> None:
         """Give up waiting for frames that do not come. Call it a few times a second."""
-        self._labels.close_overdue(self._stepped_at)
+        self._labels.close_overdue(self._camera.heard)
+
+    def camera_fault(self) -> str:
+        """What is wrong with the camera, if anything. Any thread may ask, at no cost."""
+        return self._camera.fault(self._clock(), self._settings())
 
     def report(self) -> Report:
         """The state of things. Call it about once a second."""
         self._calibrator.advance()
-        estimate, distogram = self._reporter.estimate(self._no_frame_reason())
+        fault = self.camera_fault()
+        estimate, distogram = self._reporter.estimate(fault, self._no_frame_reason())
         if self._save_error or self._clock() - self._saved_at >= _SAVE_EVERY:
             self._save_window()
         return Report(
@@ -130,6 +137,7 @@ class Pipeline:
             self._teacher.last_error or self._calibrator.last_error or self._save_error,
             self._reporter.query(self._settings()),
             self._reporter.classes(self._teacher.hits),
+            fault,
         )
 
     def finish_labels(self) -> None:
@@ -151,7 +159,8 @@ class Pipeline:
             return Scene([Detection(content)])
         self._follower = self._follower or Follower(self._recognizer.extractor)
         found = self._follower.step(content, frame.run, frame.time, self._settings(), self._unsure)
-        return Scene(found, (content.shape[1], content.shape[0]))
+        check = self._check(content, Box.parse(self._settings().region))
+        return Scene(found, (content.shape[1], content.shape[0]), check)
 
     def _track(self, frame: Frame, detections: list[Detection]) -> tuple[list[Track], list[Sample]]:
         """Each detection's track, and the samples that the tracks have taken."""
@@ -171,22 +180,22 @@ class Pipeline:
         ]
         return tracks, [sample for sample in samples if sample]
 
-    def _remember(self, frame: Frame, tracks: list[Track], samples: list[Sample]) -> None:
+    def _remember(
+        self, frame: Frame, tracks: list[Track], samples: list[Sample], blind: bool
+    ) -> None:
         """Keep what a label may refer to, and count the tracks that have been seen well enough."""
         self._recent.add(frame, tracks, samples)
         for sample in samples:
             sample.picture()
         for track in tracks:
-            if track.latest in samples and not track.is_entering:
+            if track.latest in samples and not track.is_entering and not blind:
                 self._window.add(track.evidence, self._settings().window, self._clock())
 
     def _teach(self, match: Match) -> None:
         self._carry_out(partial(self._teacher.teach, match))
 
     def _no_frame_reason(self) -> str:
-        limit = self._settings().stale_after
-        silent = self._clock() - self._stepped_at > limit
-        return f"no frame was classified in the last {limit:g} s" if silent else ""
+        return self._camera.no_frame_reason(self._clock(), self._settings())
 
     def _save_window(self) -> None:
         try:

@@ -38,6 +38,7 @@ class Report:
     query: Query | None
     classes: list[ClassInfo] | None
     """In the first report, and whenever the journal has changed."""
+    camera_fault: str = ""
 
 
 class StatusReporter:
@@ -59,8 +60,9 @@ class StatusReporter:
         self._basis = 0, 0
         self._thumbnail = lru_cache(maxsize=4096)(lambda e: thumbnail(recognizer.picture_of(e)))
 
-    def estimate(self, silence: str) -> tuple[Estimate, Floats]:
-        """The estimate and the distogram. `silence` says why frames are missing, if they are."""
+    def estimate(self, fault: str, silence: str) -> tuple[Estimate, Floats]:
+        """The estimate and the distogram, given what is wrong with the camera and whether frames
+        are missing."""
         basis = self._window.changes, self._recognizer.history.last
         if self._latest is None or basis != self._basis:  # An idle robot has nothing to work out.
             self._evidence, self._basis = self._window.evidence(), basis
@@ -68,8 +70,8 @@ class StatusReporter:
             histogram = np.mean([distogram(c) for c in certainties or [np.zeros(0)]], axis=0)
             self._latest = self._window.estimate(self._evidence), histogram
         estimate, histogram = self._latest
-        if silence and estimate.state != UNCALIBRATED:
-            estimate = replace(estimate, state=STALE, reason=silence)
+        if fault or (silence and estimate.state != UNCALIBRATED):
+            estimate = replace(estimate, state=STALE, reason=fault or silence)
         return estimate, histogram
 
     def query(self, settings: Streaming) -> Query | None:

@@ -33,6 +33,8 @@ from lvq_perception.util import limits
 from lvq_perception.util.arrays import Pixels
 
 log = logging.getLogger(__name__)
+_WATCH = 0.2
+"""Seconds between two looks for a camera fault, which is reported at once."""
 
 
 class Listener(Protocol):
@@ -45,7 +47,7 @@ class Listener(Protocol):
         """One for every label or command."""
 
     def on_report(self, report: Report) -> None:
-        """Each second of wall time, whatever the ROS clock or the camera do."""
+        """Each second of wall time, whatever the ROS clock does, and when the camera fails."""
 
 
 class Session:
@@ -120,9 +122,12 @@ class Session:
         self._lessons.submit(reply)
 
     def _keep_reporting(self) -> None:
-        due = time.monotonic()
-        while not self._stop.wait(max(0.0, due - time.monotonic())):
-            due = max(due + 1, time.monotonic())
+        due, reported = time.monotonic(), ""
+        while not self._stop.wait(min(max(0.0, due - time.monotonic()), _WATCH)):
+            fault, now = self.pipeline.camera_fault(), time.monotonic()
+            if now < due and (reported or not fault):
+                continue
+            due, reported = max(min(due, now) + 1, now), fault
             try:
                 self._listener.on_report(self.pipeline.report())
             except Exception:  # The supervisor takes the silence as a reason to delegate.

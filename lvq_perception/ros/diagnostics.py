@@ -46,6 +46,12 @@ def competence_status(
     return status(node, "competence", level, message, {**values, **learner})
 
 
+def camera_status(node: Node, fault: str) -> DiagnosticStatus:
+    """An error for as long as the camera is at fault."""
+    level = DiagnosticStatus.ERROR if fault else DiagnosticStatus.OK
+    return status(node, "camera", level, fault or "no fault is seen", {})
+
+
 def values_of(message: DiagnosticArray) -> dict[str, str]:
     """The values of all statuses together."""
     return {pair.key: pair.value for each in message.status for pair in each.values}

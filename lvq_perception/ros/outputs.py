@@ -14,7 +14,7 @@ from lvq_perception.json_codec import outputs as codec
 from lvq_perception.live.annotation import annotated
 from lvq_perception.live.frames import Frame
 from lvq_perception.live.reporter import Report
-from lvq_perception.ros.diagnostics import competence_status, stamped, status
+from lvq_perception.ros.diagnostics import camera_status, competence_status, stamped, status
 from lvq_perception.ros.messages import DEEP, LATCHED, image_message, jpeg_message, json_message
 from lvq_perception.types import FrameResult, Reply
 from lvq_perception.util.arrays import Pixels
@@ -98,6 +98,7 @@ class Outputs:
                 vars(report.learner) | {"calibrating": report.calibrating},
             ),
             status(self._node, "profile", level, report.last_error or "no write has failed", {}),
+            camera_status(self._node, report.camera_fault),
             *self._health(),
         )
         self._to["~/competence"].publish(message)

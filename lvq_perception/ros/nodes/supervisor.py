@@ -8,7 +8,15 @@ from rclpy.node import Node
 from std_msgs.msg import Bool, String
 
 from lvq_perception.competence.estimate import Estimate
-from lvq_perception.competence.policy import AUTONOMOUS, DELEGATE, Heartbeat, decide
+from lvq_perception.competence.policy import (
+    AUTONOMOUS,
+    DELEGATE,
+    LEARN,
+    SHARE,
+    Decision,
+    Heartbeat,
+    decide,
+)
 from lvq_perception.json_codec.outputs import heartbeat_to_json
 from lvq_perception.ros.diagnostics import estimate_of
 from lvq_perception.ros.messages import json_message
@@ -17,6 +25,8 @@ from lvq_perception.settings import Supervision
 from lvq_perception.util.errors import LvqError
 
 PERIOD, VALID_FOR = 1.0, 2.5
+_SAY = {DELEGATE: 0, LEARN: 1, SHARE: 2, AUTONOMOUS: 3}
+"""A decision that gives the robot less say does not wait for the next beat."""
 
 
 class SupervisorNode(Node):
@@ -41,11 +51,16 @@ class SupervisorNode(Node):
         except LvqError as error:
             self._estimate = None
             self.get_logger().error(str(error), throttle_duration_sec=60)
+        if _SAY[self._decide().decision] < _SAY[self._previous]:
+            self._beat()
 
-    def _beat(self) -> None:
+    def _decide(self) -> Decision:
         settings = self._settings.group(Supervision)
         fresh = time.monotonic() - self._heard <= settings.timeout
-        decision = decide(self._estimate if fresh else None, settings, self._previous)
+        return decide(self._estimate if fresh else None, settings, self._previous)
+
+    def _beat(self) -> None:
+        settings, decision = self._settings.group(Supervision), self._decide()
         if decision.decision != self._previous:
             self.get_logger().info(f"{decision.decision}: {decision.reason}")
         self._previous = decision.decision
