@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lvq_perception.learning.class_distances import ClassDistances
-from lvq_perception.learning.metric import off_span_relevance, relevance_factor
+from lvq_perception.learning.metric import relevance_factor
 from lvq_perception.learning.prediction import Predictions, no_predictions, relative_similarity
 from lvq_perception.learning.prototypes import Prototypes
 from lvq_perception.learning.scatter import Scatter
@@ -36,7 +36,7 @@ class ApproachLVQ:
 
     The prototypes of a `frozen` model compete with this one's own, in a metric that starts as the
     frozen model's and adapts to every lesson. The frozen model itself is never changed.
-    `few_class_prior` is explained at `metric.off_span_relevance`.
+    `few_class_prior` is explained at `metric.few_class_constants`.
 
     >>> lvq = ApproachLVQ(dimension=2)
     >>> lvq.learn(np.array([[0.0, 0.0], [0.1, 0.0]]), label=0)
@@ -182,8 +182,7 @@ class ApproachLVQ:
         if self._distances is None:
             settled = self._settled
             means = np.array([settled.means[label] for label in sorted(settled.means)])
-            off_span = off_span_relevance(len(means), self._few_class_prior)
-            omega, scatter = relevance_factor(settled.scatter, means, off_span)
+            omega, scatter = relevance_factor(settled.scatter, means, self._few_class_prior)
             # The median, so that one class far out costs the others no precision.
             origin, classes = np.median(means, axis=0), [self._all[label] for label in labels]
             self._distances = ClassDistances(omega, origin, scatter / settled.weight, classes)

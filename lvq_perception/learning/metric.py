@@ -10,23 +10,24 @@ SHRINKAGE = 0.07
 """The share of the scatter that is taken to be the same in all directions."""
 OFF_SPAN = 0.2
 """The relevance of directions in which no two class means differ."""
-HALF_SPAN_CLASSES = 10
-"""With `few_class_prior`, those directions count half when there are so many classes."""
+_PRIOR_CLASSES, _MAX_SHRINKAGE = 10, 0.3
 
 
-def off_span_relevance(classes: int, few_class_prior: bool) -> float:
-    """The span of a few means says little of what matters, and an untaught object differs mostly
-    outside it. The prior therefore trusts the span only as the classes grow.
+def few_class_constants(classes: int) -> tuple[float, float]:
+    """What stands in for `SHRINKAGE` and `OFF_SPAN` under `few_class_prior`.
 
-    >>> [off_span_relevance(classes, True) for classes in (10, 100)]
-    [0.5, 0.2]
+    A few classes say little of how objects vary and differ, and an untaught object differs mostly
+    outside their span. So the metric starts nearer the plain one, and leaves it as classes come.
+
+    >>> few_class_constants(10), few_class_constants(100)
+    ((0.25, 0.5), (0.07, 0.2))
     """
-    prior = HALF_SPAN_CLASSES / (HALF_SPAN_CLASSES + classes)
-    return max(prior, OFF_SPAN) if few_class_prior else OFF_SPAN
+    doubt = _PRIOR_CLASSES / (_PRIOR_CLASSES + classes)
+    return min(max(doubt**2, SHRINKAGE), _MAX_SHRINKAGE), max(doubt, OFF_SPAN)
 
 
 def relevance_factor(
-    scatter: Scatter, class_means: Floats, off_span: float = OFF_SPAN
+    scatter: Scatter, class_means: Floats, few_class_prior: bool = False
 ) -> tuple[Floats, float]:
     """Ω of shape (d, m) for the squared distance |(x - w) Ω|², and the scatter that is left along
     each whitened direction.
@@ -34,14 +35,17 @@ def relevance_factor(
     It whitens the shrunk within-class scatter, then damps all that lies outside the span of the
     (c, d) class means. No direction is stretched, so distances keep the features' own unit.
     """
+    shrinkage, off_span = (
+        few_class_constants(len(class_means)) if few_class_prior else (SHRINKAGE, OFF_SPAN)
+    )
     means = class_means - class_means.mean(axis=0)
     basis, matrix = scatter.restricted(means)
     dimension, rank = means.shape[1], len(matrix)
     if rank == 0:
         return np.zeros((dimension, 1)), 0.0
     dropped = max(scatter.trace - float(np.trace(matrix)), 0.0)
-    floor = (SHRINKAGE * scatter.trace + (1 - SHRINKAGE) * dropped) / dimension
-    covariance = np.eye(rank) + (matrix * ((1 - SHRINKAGE) / floor) if floor > 0 else 0)
+    floor = (shrinkage * scatter.trace + (1 - shrinkage) * dropped) / dimension
+    covariance = np.eye(rank) + (matrix * ((1 - shrinkage) / floor) if floor > 0 else 0)
     whitening = dtrtri(np.linalg.cholesky(covariance).T)[0]
     span = orthonormal_basis((means if basis is None else means @ basis) @ whitening)
     damping = np.sqrt(off_span)
