@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -74,6 +74,7 @@ class Recognizer:
         **settings: Any,
     ) -> None:
         folder, self._progress = Path(profile).expanduser(), progress
+        self._header: Header
         self._runtime, self._header = _read_settings(folder, settings)
         self._extractor: Extractor | None = None
         self._corrections: dict[int, Floats] = {}
@@ -236,7 +237,7 @@ class Recognizer:
         """
         with self._writing:
             removed = removals(self.history, replacing)
-            history = History([*self.history.entries, *removed]) if removed else self.history
+            history = self.history.after(removed) if removed else self.history
             holders, new = write_lessons(
                 self.profile, history, lessons, kind, after=removed, together=together
             )
@@ -256,7 +257,8 @@ class Recognizer:
     def merge(self, other: Path) -> list[Receipt]:
         """Learn the lessons of another profile that this one has never held."""
         with self._writing:
-            return self.teach_all(lessons_to_merge(self.profile, self.model.history, other))
+            batches = lessons_to_merge(self.profile, self.history, other)
+            return [receipt for batch in batches for receipt in self.teach_all(batch)]
 
     def undo(self) -> Receipt:
         """Take back the last lesson or correction, as if it had never been given."""
@@ -292,7 +294,7 @@ class Recognizer:
             if done := before.requests.get(request):
                 return receipt_of(done, 0, repeated=True)
             new = replace(correction(self.profile, before, kind, label, to, entry), request=request)
-            after = History([*before.entries, new])
+            after = before.after([new])
             # Relearning may find the journal damaged, and then nothing must be added to it.
             self.model.relearn(after, lambda: self.profile.append([(new, None)]))
             self._correct_detector()
@@ -356,6 +358,10 @@ class Recognizer:
     def picture_of(self, entry: Entry) -> bytes | None:
         """The last stored picture of a lesson."""
         return next(iter(self.profile.journal.pictures(entry, first=entry.frames - 1)), None)
+
+    def verify(self) -> Iterator[None]:
+        """Check all of the journal, one entry a step. Opening checks only the newest lessons."""
+        return self.profile.journal.verify(self.history.entries[:])
 
     def track_numbers(self) -> TrackNumbers:
         """Numbers that no track of this profile has had."""

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
+from lvq_perception.cli import profile_copies
 from lvq_perception.cli.options import add_json, add_profile, add_settings, keep_calibrated
 from lvq_perception.cli.output import print_json, print_table, progress, say
 from lvq_perception.profile.folder import Profile
@@ -36,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     anew.add_argument("new", metavar="NEW", type=Path, help="the new profile's folder")
     anew.add_argument("--fold", action="store_true", help="put all lessons in the offline model")
     add_settings(anew, Recipe, Runtime)
+    profile_copies.add_actions(action)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -46,6 +48,8 @@ def run(args: argparse.Namespace) -> None:
 def _show(args: argparse.Namespace) -> None:
     with Recognizer(args.profile, writable=False, progress=progress) as recognizer:
         header, history = recognizer.profile.header, recognizer.model.history
+        for _ in progress(recognizer.verify(), "Checking the journal", history.last):
+            pass
         lacks = recognizer.model.lacking()
         facts = {
             "format_version": header.format_version,

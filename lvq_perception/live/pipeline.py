@@ -13,6 +13,7 @@ from lvq_perception.json_codec.requests import Command, Request
 from lvq_perception.live.calibrator import Calibrator, InProcess, Run
 from lvq_perception.live.camera_monitor import CameraMonitor
 from lvq_perception.live.frames import Content, Frame, Scene, Stream
+from lvq_perception.live.journal_check import JournalCheck
 from lvq_perception.live.label_matcher import LabelMatcher, Match
 from lvq_perception.live.naming import name_tracks
 from lvq_perception.live.pictures import FrameArchive, RemotePictures
@@ -65,6 +66,7 @@ class Pipeline:
         self._labels = LabelMatcher(self._recent, self._archive, self._teach, clock)
         self._teacher = Teacher(recognizer, window, self.pictures, settings)
         self._calibrator = Calibrator(recognizer, window, calibrate, clock)
+        self._journal_check = JournalCheck(recognizer)
         self._reporter = StatusReporter(recognizer, window, self._recent, self.pictures, clock)
         self._camera, self._check = CameraMonitor(), PictureChecker()
         self._saved_at, self._save_error = clock(), ""
@@ -125,6 +127,7 @@ class Pipeline:
     def report(self) -> Report:
         """The state of things. Call it about once a second."""
         self._calibrator.advance()
+        self._journal_check.advance()
         fault = self.camera_fault()
         estimate, distogram = self._reporter.estimate(fault, self._no_frame_reason())
         if self._save_error or self._clock() - self._saved_at >= _SAVE_EVERY:
@@ -134,7 +137,10 @@ class Pipeline:
             distogram,
             self._recognizer.status(),
             self._calibrator.running,
-            self._teacher.last_error or self._calibrator.last_error or self._save_error,
+            self._journal_check.last_error
+            or self._teacher.last_error
+            or self._calibrator.last_error
+            or self._save_error,
             self._reporter.query(self._settings()),
             self._reporter.classes(self._teacher.hits),
             fault,

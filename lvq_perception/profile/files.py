@@ -15,6 +15,10 @@ class StorageError(LvqError):
     """The disk refused a write, or a file of the profile is damaged."""
 
 
+class DamageError(StorageError):
+    """A file of the profile is damaged."""
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """Replace the file in one step, and return once the disk has it."""
     try:

@@ -1,18 +1,19 @@
 """The profile's folder: its format version, its one writer, and its files."""
 
 import fcntl
+import itertools
 import json
 import os
 import shutil
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from lvq_perception.profile.entry_rows import fits_version_1
-from lvq_perception.profile.files import StorageError, pack, unpack, write_atomically
+from lvq_perception.profile.files import DamageError, StorageError, pack, unpack, write_atomically
 from lvq_perception.profile.history import Entry
 from lvq_perception.profile.journal import Journal, Lesson
 from lvq_perception.settings import Recipe
@@ -21,7 +22,9 @@ from lvq_perception.util.atomic import sync_folder
 from lvq_perception.util.errors import LvqError
 
 FORMAT_VERSION = 2
-_HEADER, _JOURNAL, _STAGE = "profile.json", "journal.sqlite3", ".unfinished"
+_HEADER, JOURNAL, _STAGE = "profile.json", "journal.sqlite3", ".unfinished"
+_HEADER_COPY = "profile.copy.json"
+_NO_HEADER = ValueError, KeyError, TypeError, AttributeError
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Profile:
     def __init__(self, folder: Path, *, writable: bool, check: bool = True) -> None:
         self.require_exists(folder)
         self.folder = folder
-        self.journal = Journal(folder / _JOURNAL)
+        self.journal = Journal(folder / JOURNAL)
         self._lock = _lock(folder) if writable else None
         try:
             self.header = read_header(folder)
@@ -57,8 +60,17 @@ class Profile:
     @staticmethod
     def exists(folder: Path) -> bool:
         """Whether the folder holds a profile, sound or not."""
-        finished = not (folder / _STAGE).exists() and (folder / _JOURNAL).exists()
+        finished = not (folder / _STAGE).exists() and (folder / JOURNAL).exists()
         return finished or (folder / _HEADER).exists()
+
+    @staticmethod
+    def is_in_use(folder: Path) -> bool:
+        """Whether a writer has it open."""
+        try:
+            os.close(_lock(folder))
+        except LvqError:
+            return True
+        return False
 
     @classmethod
     @contextmanager
@@ -76,11 +88,11 @@ class Profile:
         try:
             cls.require_room(folder)
             if stage.exists():  # An earlier attempt was cut short.
-                for name in (_JOURNAL, "offline.npz"):
-                    (folder / name).unlink(missing_ok=True)
+                for file in (*folder.glob("*.npz"), *folder.glob("*.sqlite3")):
+                    file.unlink()
                 shutil.rmtree(stage)
             stage.mkdir()
-            Journal.create(stage / _JOURNAL)
+            Journal.create(stage / JOURNAL)
             _write_header(stage / _HEADER, header)
             staged = cls(stage, writable=True)
             try:
@@ -146,13 +158,18 @@ class Profile:
 
     def load(self, name: str) -> State | None:
         """The arrays of `<name>.npz`, or None if there is no such file."""
-        path = self.folder / f"{name}.npz"
+        return self.load_from(self.folder, name)
+
+    @staticmethod
+    def load_from(folder: Path, name: str) -> State | None:
+        """As `load`, from a profile that may not open."""
+        path = folder / f"{name}.npz"
         try:
             return unpack(path.read_bytes())
         except FileNotFoundError:
             return None
         except Exception as error:  # zipfile and NumPy have a dozen ways to fail on garbage.
-            raise StorageError(f"{path} is damaged ({str(error)[:80]!a})") from None
+            raise DamageError(f"{path} is damaged ({str(error)[:80]!a})") from None
 
     def close(self) -> None:
         """Let the next writer in."""
@@ -178,7 +195,8 @@ def _lock(folder: Path) -> int:
 def _write_header(path: Path, header: Header) -> None:
     record = asdict(header)
     text = json.dumps(record | {"checksum": _checksum(record)}, indent=2)
-    write_atomically(path, text.encode() + b"\n")
+    for each in (path.with_name(_HEADER_COPY), path):
+        write_atomically(each, text.encode() + b"\n")
 
 
 def _checksum(record: dict[str, Any]) -> int:
@@ -195,16 +213,43 @@ def read_header(folder: Path) -> Header:
                 f"{folder} has format version {version}, which is newer than this "
                 f"program's {FORMAT_VERSION}; upgrade lvq_perception"
             )
-        if record.pop("checksum") != _checksum(record):
-            raise ValueError("it was altered")
-        return Header(
-            Recipe.pick(record["recipe"]),
-            str(record["backbone_identity"]),
-            int(record["dimension"]),
-            bool(record["square_roots"]),
-            version,
-        )
-    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise StorageError(
-            f"{path} is damaged ({str(error)[:80]!a}); restore it from a copy"
+        return _header_of(record)
+    except (FileNotFoundError, *_NO_HEADER) as error:
+        raise DamageError(
+            f"{path} is damaged ({str(error)[:80]!a}); mend it with `lvq profile repair`"
         ) from None
+
+
+def recover_header(folder: Path, notes: list[str]) -> Header | None:
+    """The header, from its second copy or with a flipped bit put right if need be. The checksum
+    vouches for it either way. What was done is added to the notes."""
+    texts = [
+        f.read_bytes() if f.exists() else b"" for f in (folder / _HEADER, folder / _HEADER_COPY)
+    ]
+    flipped = (
+        texts[0][:at] + bytes([texts[0][at] ^ 1 << bit]) + texts[0][at + 1 :]
+        for at in range(min(len(texts[0]), 10_000))
+        for bit in range(8)
+    )
+    for text in itertools.chain(texts, flipped):
+        with suppress(*_NO_HEADER):
+            header = _header_of(json.loads(text))
+            if text is texts[0] or header.format_version > FORMAT_VERSION:
+                return read_header(folder)
+            notes.append(f"{_HEADER} was damaged, and is restored.")
+            return header
+    with suppress(DamageError):
+        read_header(folder)  # A newer format need not look like this one, and is still refused.
+    return None
+
+
+def _header_of(record: dict[str, Any]) -> Header:
+    if record.pop("checksum") != _checksum(record):
+        raise ValueError("it was altered")
+    return Header(
+        Recipe.pick(record["recipe"]),
+        str(record["backbone_identity"]),
+        int(record["dimension"]),
+        bool(record["square_roots"]),
+        int(record["format_version"]),
+    )

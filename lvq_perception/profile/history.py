@@ -1,6 +1,7 @@
 """What a journal's entries add up to, once all corrections are applied."""
 
-from collections.abc import Iterable
+import copy
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from lvq_perception.types import HARMLESS, OBSTACLE
@@ -9,6 +10,8 @@ from lvq_perception.util.labels import label_key
 OFFLINE, ONLINE, CHECK, DETECTOR = "offline", "online", "check", "detector"
 UNDO, FORGET, RENAME = "undo", "forget", "rename"
 ROLE, REMOVE, RELABEL = "role", "remove", "relabel"
+LOST = "lost"
+"""Stands in for an entry that a repair could not save, so that the others keep their numbers."""
 VERSION_1_KINDS = OFFLINE, ONLINE, CHECK, UNDO, FORGET, RENAME
 
 
@@ -85,7 +88,9 @@ class History:
         self.requests = {entry.request: entry for entry in self.entries if entry.request}
         """The entries by the messages that asked for them, also if they were taken back."""
         undone = {entry.refers_to for entry in self.entries if entry.kind == UNDO}
-        self._changes = [e for e in self.entries if e.kind != UNDO and e.change not in undone]
+        self._changes = [
+            e for e in self.entries if e.kind not in (UNDO, LOST) and e.change not in undone
+        ]
         self._taught: dict[str, Taught] = {}
         self.detector: dict[int, Entry] = {}
         """The corrections of the detector that are in force, by number."""
@@ -119,6 +124,15 @@ class History:
         self._apply(entry)
         if entry.kind != DETECTOR:
             self._index(entry, self._taught[label_key(entry.label)])
+
+    def after(self, corrections: Sequence[Entry]) -> "History":
+        """A new history with these corrections added. This one stays as it is."""
+        if len(corrections) == 1 and corrections[0].kind == UNDO:
+            lesson, undo = self._changes[-1], corrections[0]
+            is_last = lesson.kind == ONLINE and lesson.number == undo.refers_to
+            if is_last and self._is_one_of_several(lesson):
+                return self._without(lesson, undo)
+        return History([*self.entries, *corrections])
 
     def holds(self, number: int) -> bool:
         """Whether this is a lesson or a correction of the detector that is in force."""
@@ -154,7 +168,27 @@ class History:
     def last_change(self) -> Entry | None:
         """What an undo would take back: the first entry of the newest lesson or correction."""
         undoable = (e for e in reversed(self._changes) if e.kind not in (OFFLINE, CHECK))
-        return next((entry for entry in undoable if not entry.part_of), None)
+        return next((self.entries[entry.change - 1] for entry in undoable), None)
+
+    def _is_one_of_several(self, lesson: Entry) -> bool:
+        """Whether its class stays without it, and no other entry holds the same vectors."""
+        entries = self.classes[self.class_of[lesson.number]].entries[:-1]
+        learnt = [each.digest for each in entries if each.kind != CHECK]
+        return bool(learnt) and lesson.digest not in learnt
+
+    def _without(self, lesson: Entry, undo: Entry) -> "History":
+        """What the constructor would make of undoing the last lesson, in a fraction of its time."""
+        new, number = copy.copy(self), self.class_of[lesson.number]
+        new.entries, new._changes = [*self.entries, undo], self._changes[:-1]
+        new.requests = self.requests | ({undo.request: undo} if undo.request else {})
+        new._taught = {k: Taught(t.label, t.entries[:], t.role) for k, t in self._taught.items()}
+        new.classes = [new._taught[label_key(taught.label)] for taught in self.classes]
+        new.class_of, new.detector = dict(self.class_of), dict(self.detector)
+        new._numbers, new._digests = dict(self._numbers), dict(self._digests)
+        new.classes[number].entries.pop()
+        del new.class_of[lesson.number]
+        del new._digests[label_key(new.classes[number].label), lesson.digest, False]
+        return new
 
     def _apply(self, entry: Entry) -> None:
         key = label_key(entry.label)
@@ -165,22 +199,28 @@ class History:
         elif entry.frames:
             self._taught.setdefault(key, Taught(entry.label)).entries.append(entry)
         elif entry.kind == ROLE:
-            self._taught[key].role = entry.new_label
+            self._taught.get(key, Taught(entry.label)).role = entry.new_label
         else:
-            self._correct(entry, self._taught.setdefault(key, Taught(entry.label)))
+            self._correct(entry)
 
-    def _correct(self, entry: Entry, taught: Taught) -> None:
-        """A forget, a rename, a remove or a relabel takes entries away from their class."""
+    def _correct(self, entry: Entry) -> None:
+        """A forget, a rename, a remove or a relabel takes entries away from their class. After a
+        repair, those may be missing or under another label."""
 
         def is_meant(held: Entry) -> bool:
             if entry.kind in (REMOVE, RELABEL):
                 return held.number == entry.refers_to
             return entry.kind == RENAME or held.kind != OFFLINE
 
-        taken = [held for held in taught.entries if is_meant(held)]
+        named = [self._taught.get(label_key(entry.label), Taught(entry.label))]
+        for taught in named + [*self._taught.values()] * (entry.kind in (REMOVE, RELABEL)):
+            if taken := [held for held in taught.entries if is_meant(held)]:
+                break
+        else:
+            return
         taught.entries = [held for held in taught.entries if not is_meant(held)]
         if not taught.entries:
-            del self._taught[label_key(entry.label)]
+            del self._taught[label_key(taught.label)]
         if entry.kind in (RENAME, RELABEL):
             role = taught.role if entry.kind == RENAME else OBSTACLE
             new = Taught(entry.new_label, role=role)

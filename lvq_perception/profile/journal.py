@@ -2,6 +2,7 @@
 made again."""
 
 import hashlib
+import logging
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,10 +13,12 @@ from pathlib import Path
 import numpy as np
 
 from lvq_perception.profile.entry_rows import COLUMNS, from_row, to_row
-from lvq_perception.profile.files import StorageError
+from lvq_perception.profile.files import DamageError, StorageError
 from lvq_perception.profile.history import Entry
+from lvq_perception.profile.sqlite_pages import PAGE
 from lvq_perception.util.arrays import Floats
 
+log = logging.getLogger(__name__)
 _DISK_FAULTS = (
     "database or disk is full",
     "disk I/O error",
@@ -24,6 +27,7 @@ _DISK_FAULTS = (
     "database is locked",
 )
 """SQLite's words for it, since Python 3.10 does not pass on the error codes."""
+CHECKED_AT_ONCE = 500
 _SCHEMA = """
 CREATE TABLE entries (
     number INTEGER PRIMARY KEY, kind TEXT, label TEXT, new_label TEXT, refers_to INTEGER,
@@ -44,7 +48,7 @@ class Lesson:
     vectors: Floats
     """Shape (n, d), as the backbone gave them."""
     pictures: Sequence[bytes] = ()
-    """A JPEG of each frame's crop, or none if the frames came as bare vectors."""
+    """A JPEG of each frame's crop, which may be empty. None at all for bare vectors."""
     continues: int = 0
     """The entry that holds earlier frames of the same approach, if there is one."""
     request: str = ""
@@ -66,7 +70,7 @@ class Lesson:
     @property
     def digest(self) -> str:
         """Equal for equal vectors."""
-        return _digest(self.data)
+        return digest_of(self.data)
 
 
 class Journal:
@@ -80,7 +84,7 @@ class Journal:
         """Make an empty journal."""
         journal = cls(path)
         with journal._connect("write", mode="rwc") as database:
-            database.executescript(_SCHEMA)
+            database.executescript(f"PRAGMA page_size = {PAGE}; {_SCHEMA}")
         return journal
 
     def append(self, additions: Iterable[tuple[Entry, Lesson | None]]) -> None:
@@ -101,18 +105,28 @@ class Journal:
                     pictures = [
                         (entry.number, frame, zlib.crc32(jpeg), jpeg)
                         for frame, jpeg in enumerate(lesson.pictures)
+                        if jpeg
                     ]
                     database.executemany("INSERT INTO pictures VALUES (?,?,?,?)", pictures)
 
     def check(self) -> None:
-        """Fail if the file is damaged anywhere."""
+        """Fail if one of the newest lessons is damaged. It takes no longer for a long journal."""
         with self._connect("read") as database:
-            (verdict,) = database.execute("PRAGMA integrity_check(1)").fetchone()
-            if verdict != "ok":
-                raise self._damaged(verdict.splitlines()[-1])
-            lessons = [entry for entry in self.entries() if entry.frames]
-            for entry, _ in zip(lessons, self.vectors(lessons), strict=True):
-                self._pictures(database, entry, first=0)
+            query = (
+                "SELECT number, digest FROM entries WHERE frames > 0 ORDER BY number DESC LIMIT ?"
+            )
+            for number, digest in database.execute(query, (CHECKED_AT_ONCE,)).fetchall():
+                self._data(database, number, digest)
+
+    def verify(self, entries: Sequence[Entry]) -> Iterator[None]:
+        """Check each entry's frames and pictures, and yield after it.
+
+        A damaged lesson fails, and a damaged picture is a warning.
+        """
+        for entry in entries:
+            if entry.frames:
+                self.lesson(entry)
+            yield
 
     def entries(self) -> list[Entry]:
         """Every entry, oldest first. No frames are read."""
@@ -134,23 +148,44 @@ class Journal:
         """The (n, d) vectors of each entry. The writer is never held up for longer than one."""
         with self._connect("read") as database:
             for entry in entries:
-                query = "SELECT CAST(data AS BLOB) FROM vectors WHERE entry = ?"
-                rows = database.execute(query, (entry.number,)).fetchall()
-                if not rows or _digest(rows[0][0] or b"") != entry.digest:
-                    raise self._damaged(f"the frames of entry {entry.number} are altered")
-                yield np.frombuffer(rows[0][0], dtype="<f4").reshape(entry.frames, -1)
+                data = self._data(database, entry.number, entry.digest)
+                yield np.frombuffer(data, dtype="<f4").reshape(entry.frames, -1)
 
     def pictures(self, entry: Entry, first: int = 0) -> list[bytes]:
-        """The entry's JPEG pictures, from frame `first` on."""
-        with self._connect("read") as database:
-            return self._pictures(database, entry, first)
+        """The JPEG of each of the entry's frames from `first` on, or none if it has none. One that
+        was not kept is empty, and so is one that is damaged, with a warning."""
+        query = "SELECT frame, jpeg, checksum FROM pictures WHERE entry = ? AND frame >= ?"
+        try:
+            with self._connect("read") as database:
+                database.text_factory = bytes  # A flipped bit can make text of a picture.
+                rows = database.execute(query, (entry.number, first)).fetchall()
+        except DamageError:
+            rows = [(first, None, 0)]
+        sound = {
+            n: jpeg for n, jpeg, crc in rows if isinstance(jpeg, bytes) and zlib.crc32(jpeg) == crc
+        }
+        if len(sound) < len(rows):
+            log.warning(
+                "a picture of entry %d in %s is damaged; the lesson is kept",
+                entry.number,
+                self.path,
+            )
+        return [sound.get(frame, b"") for frame in range(first, entry.frames)] if rows else []
 
-    def _pictures(self, database: sqlite3.Connection, entry: Entry, first: int) -> list[bytes]:
-        query = "SELECT jpeg, checksum FROM pictures WHERE entry = ? AND frame >= ? ORDER BY frame"
-        rows = database.execute(query, (entry.number, first)).fetchall()
-        if any(not isinstance(jpeg, bytes) or zlib.crc32(jpeg) != crc for jpeg, crc in rows):
-            raise self._damaged(f"the pictures of entry {entry.number} are altered")
-        return [jpeg for jpeg, _ in rows]
+    def lesson(self, entry: Entry) -> Lesson:
+        """All that is stored of an entry with frames."""
+        (vectors,) = self.vectors([entry])
+        pictures = self.pictures(entry)
+        return Lesson(
+            entry.label, vectors, pictures, track=entry.track, spot_check=entry.spot_check
+        )
+
+    def _data(self, database: sqlite3.Connection, number: int, digest: str) -> bytes:
+        query = "SELECT CAST(data AS BLOB) FROM vectors WHERE entry = ?"
+        rows = database.execute(query, (number,)).fetchall()
+        if not rows or digest_of(rows[0][0] or b"") != digest:
+            raise self._damaged(f"the frames of entry {number} are altered")
+        return bytes(rows[0][0])
 
     @contextmanager
     def _connect(self, purpose: str, mode: str = "rw") -> Iterator[sqlite3.Connection]:
@@ -171,12 +206,13 @@ class Journal:
                 f"cannot {purpose} {self.path} ({error}); make room, or make the folder writable"
             ) from None
 
-    def _damaged(self, cause: str) -> StorageError:
-        return StorageError(
+    def _damaged(self, cause: str) -> DamageError:
+        return DamageError(
             f"the journal {self.path} is damaged ({cause[:80]!a}) and was left as it is; "
-            "restore the profile from a copy"
+            "save what is sound with `lvq profile repair`"
         )
 
 
-def _digest(data: bytes) -> str:
+def digest_of(data: bytes) -> str:
+    """What an entry records of its vectors."""
     return hashlib.sha256(data).hexdigest()[:32]

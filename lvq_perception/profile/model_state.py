@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lvq_perception.learning.prediction import Predictions, no_predictions
+from lvq_perception.profile.checkpoints import is_kept, lineage, load_checkpoint, save_checkpoint
 from lvq_perception.profile.files import StorageError
 from lvq_perception.profile.folder import Profile
 from lvq_perception.profile.history import OFFLINE, ONLINE, Entry, History
@@ -38,6 +39,7 @@ class ModelState:
         snapshot = self._load_snapshot()  # Before the journal, which a writer may be adding to.
         self.history = History(profile.journal.entries())
         if snapshot is None or not self._resume(snapshot):
+            self._basis = 0
             self.relearn(self.history, progress=progress)
 
     @property
@@ -71,6 +73,7 @@ class ModelState:
     def add(self, entries: Sequence[Entry], vectors: Sequence[Floats], progress: Progress) -> None:
         """Take in entries with frames that the journal already holds."""
         pairs = list(zip(entries, vectors, strict=True))
+        total = len(self.history.class_of) + sum(entry.kind == ONLINE for entry in entries)
         for entry, raw in progress(pairs, "Learning"):
             with self._lock:
                 self.history.add(entry)
@@ -78,6 +81,8 @@ class ModelState:
                     self.system = self.system or self.dataset.learners.system(None)
                     frames = transformed(self.profile.header, raw)
                     self.system.learn(frames, self.history.class_of[entry.number])
+            if entry.kind == ONLINE and self.system is not None:
+                self._keep_checkpoint(self.system, self.history, len(self.history.class_of), total)
         with self._lock:
             self._prepare(self.system)
         self._renew_threshold()
@@ -95,14 +100,21 @@ class ModelState:
         Meanwhile frames are answered as before.
         """
         dataset = JournalDataset(self.profile, history)
-        system = self._untaught(dataset)
-        self._replay(system, dataset, after=0, progress=progress)
+        system, learnt = self._untaught(dataset), 0
+        if system is not None and (found := load_checkpoint(self.profile, history)):
+            learnt, state = found
+            system.restore(state)
+        self._replay(system, dataset, learnt, progress)
         self._prepare(system)
-        threshold = dataset.novelty_threshold()
+        basis, before = dataset.novelty_basis(), self.history
+        is_unchanged = 0 < basis == self._basis and np.array_equal(
+            lineage(before, basis), lineage(history, basis)
+        )
+        threshold = self._threshold if is_unchanged else dataset.novelty_threshold()
         commit()
         with self._lock:
             self.history, self.system = history, system
-            self._threshold, self._basis = threshold, dataset.novelty_basis()
+            self._threshold, self._basis = threshold, basis
         self.save()
 
     def save(self) -> None:
@@ -134,7 +146,7 @@ class ModelState:
             if last > len(entries):
                 raise StorageError(
                     f"the journal of {self.profile.folder} has lost entries: it ends at "
-                    f"{len(entries)} of {last}; restore it, or delete snapshot.npz to accept that"
+                    f"{len(entries)} of {last}; save the rest with `lvq profile repair`"
                 )
             corrected = any(not entry.frames for entry in entries[last:])
             if corrected or not np.array_equal(snapshot["seal"], _seal(entries[:last])):
@@ -147,7 +159,8 @@ class ModelState:
             log.warning("the snapshot is damaged (%r); rebuilding it from the journal", error)
             return False
         self._saved = last
-        self._replay(self.system, self.dataset, after=last, progress=silent)
+        learnt = sum(number <= last for number in self.history.class_of)
+        self._replay(self.system, self.dataset, learnt, silent)
         self._prepare(self.system)
         self._renew_threshold()
         return True
@@ -174,7 +187,7 @@ class ModelState:
             cause = str(error)
         except KeyError as error:
             cause = f"{path} is damaged (it lacks {error})"
-        raise StorageError(f"{cause}; make a sound copy with `lvq profile rebuild`")
+        raise StorageError(f"{cause}; make a sound copy with `lvq profile repair`")
 
     @staticmethod
     def _prepare(system: System | None) -> None:
@@ -182,15 +195,24 @@ class ModelState:
         if system is not None:
             system.prepare()
 
-    @staticmethod
     def _replay(
-        system: System | None, dataset: JournalDataset, after: int, progress: Progress
+        self, system: System | None, dataset: JournalDataset, learnt: int, progress: Progress
     ) -> None:
-        lessons = [e for e in dataset.learnt if e.kind == ONLINE and e.number > after]
+        """Teach the lessons that follow the first so many learnt entries."""
+        history, total = dataset.history, len(dataset.history.class_of)
+        rest = [history.entries[number - 1] for number in list(history.class_of)[learnt:]]
+        lessons = [entry for entry in rest if entry.kind == ONLINE]
         if system is not None:
-            pairs = zip(lessons, dataset.frames(lessons), strict=True)
-            for entry, frames in progress(pairs, "Replaying the journal", len(lessons)):
-                system.learn(frames, dataset.history.class_of[entry.number])
+            pairs = enumerate(zip(lessons, dataset.frames(lessons), strict=True))
+            for n, (entry, frames) in progress(pairs, "Replaying the journal", len(lessons)):
+                system.learn(frames, history.class_of[entry.number])
+                self._keep_checkpoint(system, history, total - len(lessons) + n + 1, total)
+
+    def _keep_checkpoint(self, system: System, history: History, count: int, total: int) -> None:
+        if self.profile.writable and is_kept(count, total):
+            with self._lock:
+                state = system.state()
+            save_checkpoint(self.profile, history, count, state)
 
 
 def _seal(entries: Sequence[Entry]) -> Floats:

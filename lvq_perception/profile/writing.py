@@ -3,13 +3,16 @@
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from lvq_perception.competence.holdout import Approach
 from lvq_perception.profile.folder import Profile
 from lvq_perception.profile.history import DETECTOR, OFFLINE, ONLINE, Entry, History
 from lvq_perception.profile.journal import Lesson
 from lvq_perception.profile.journal_dataset import JournalDataset
+from lvq_perception.profile.near_copies import with_fewer_pictures
 from lvq_perception.profile.space import checked_vectors, fitted_to
 from lvq_perception.types import NO_OBJECT
 from lvq_perception.util import limits
@@ -68,7 +71,7 @@ def write_lessons(
             require_class_label(profile, lesson.label)
         dimension, key = vectors.shape[1], (label_key(lesson.label), lesson.digest)
         if (holder := history.twin(lesson.label, key[1], kind) or known.get(key)) is None:
-            holder = known[key] = add(lesson, kind, change)
+            holder = known[key] = add(with_fewer_pictures(lesson), kind, change)
             change = holder.change if together else change
             if lesson.missed is not None and kind == ONLINE:
                 add(Lesson(lesson.label, lesson.missed, (), holder.number), DETECTOR, holder.change)
@@ -86,9 +89,32 @@ def fit_offline(profile: Profile, lessons: Iterable[Lesson], progress: Progress)
     _, new = write_lessons(profile, History(), lessons, OFFLINE)
     if not new:
         raise LvqError("there is nothing to train on; give labelled frames that show an object")
-    dataset = JournalDataset(profile, History(entry for entry, _ in new))
-    approaches = list(dataset.approaches(dataset.learnt).values())
-    profile.save("offline", dataset.learners.offline(approaches, progress))
+    save_offline(profile, History(entry for entry, _ in new), progress)
+
+
+def save_offline(profile: Profile, history: History, progress: Progress) -> None:
+    """Fit the offline model on the history's offline entries, as they were first labelled."""
+    factory = History(entry for entry in history.entries if entry.kind == OFFLINE)
+    dataset = JournalDataset(profile, factory)
+    profile.save("offline", dataset.learners.offline(_Approaches(dataset), progress))
+
+
+class _Approaches(Sequence[Approach]):
+    """All approaches of a history, each read from the disk only when it is used."""
+
+    def __init__(self, dataset: JournalDataset) -> None:
+        groups: dict[tuple[int, int], list[Entry]] = {}
+        for entry in dataset.history.entries:
+            key = entry.approach, dataset.history.class_of[entry.number]
+            groups.setdefault(key, []).append(entry)
+        self._dataset, self._groups = dataset, list(groups.values())
+
+    def __len__(self) -> int:
+        return len(self._groups)
+
+    def __getitem__(self, index: Any) -> Any:
+        (approach,) = self._dataset.approaches(self._groups[index]).values()
+        return approach
 
 
 def means_no_object(profile: Profile, label: str) -> bool:

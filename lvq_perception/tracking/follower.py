@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _MIN_OVERLAP = 0.2
 _LOST = 0.3
 """The likeness of a box to itself a frame earlier, below which it no longer shows its object."""
-_SAME_OBJECT = 0.55
+_SAME_OBJECT = 0.8
 """The cosine of two vectors above which a lost object counts as found again."""
 _REPORT_FOR, _REMEMBER_FOR, _MERGED_FOR = 0.55, 1.2, 2.0
 """Seconds after its last detection that an object is still reported, can still be found again,

@@ -1,6 +1,7 @@
 """Labels are text. Case and outer spaces do not count, and the first spelling stays."""
 
 import unicodedata
+from functools import lru_cache
 
 from lvq_perception.util import limits
 from lvq_perception.util.errors import LvqError
@@ -20,6 +21,7 @@ def clean_label(text: str) -> str:
     return label
 
 
+@lru_cache(maxsize=8192)
 def label_key(label: str) -> str:
     """What two spellings of one label have in common.
 

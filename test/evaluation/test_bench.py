@@ -13,7 +13,7 @@ from lvq_perception.evaluation.bench.workload import Sizes, Workload
 
 TINY = Sizes(
     dimension=8, wide_dimension=600, classes=3, prototypes=2, frames=60, lessons=12, turns=2,
-    epochs=1, kinds=2, seconds=1, stretches=1,
+    epochs=1, kinds=2, seconds=1, stretches=1, season=12,
 )  # fmt: skip
 
 
@@ -49,6 +49,8 @@ def test_a_row_is_judged_by_its_rule(rule, target, ratio, met):
         ("classes", "numpy", ["classes: time", "classes: memory"]),
         ("prototypes", "numpy", ["prototypes: time", "prototypes: memory"]),
         ("journal", "sqlite3", ["journal: start-up", "journal: memory", "replaying the journal"]),
+        ("season", "sqlite3", ["first result", "undo", "calibration", "rebuild", "merge"]),
+        ("pictures", "onnxruntime", ["frames taught"]),
         ("stream", "rclpy", ["99th percentile", "median", "Results a second", "memory", "Idle"]),
         ("start", "rclpy", ["first result", "first frame", "first label"]),
     ],

@@ -98,6 +98,7 @@ CHANGES = st.one_of(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(st.lists(CHANGES, min_size=2, max_size=6))
 def test_each_undo_gives_back_the_state_before_one_change(tmp_path_factory, changes):

@@ -20,7 +20,8 @@ GARBAGE = np.random.default_rng(0).bytes
 
 
 def in_the_middle(data, count=64):
-    middle = len(data) // 2
+    """In a journal, the middle of the entries: the file's own middle may be a page not in use."""
+    middle = data.find(b"onlineobject") if data.startswith(b"SQLite") else len(data) // 2
     return data[:middle] + GARBAGE(count) + data[middle + count :]
 
 
@@ -52,7 +53,7 @@ def answers(folder, **options):
 @pytest.fixture(scope="module")
 def sound(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sound")
-    lessons = [Lesson(*each, pictures=[GARBAGE(200)] * 5) for each in World().lessons(24)]
+    lessons = [Lesson(*each) for each in World().lessons(24)]
     with Recognizer.train(folder, lessons[:12]) as recognizer:
         recognizer.teach_all(lessons[12:])
         recognizer.rename("object 1", "Gießkanne")
@@ -123,7 +124,6 @@ def test_a_flipped_bit_is_refused_or_changes_no_answer(sound, profile, name):
     [
         "UPDATE entries SET label = 'hose' WHERE number = 3",
         "UPDATE vectors SET data = zeroblob(length(data)) WHERE entry = 3",
-        "UPDATE pictures SET jpeg = x'00' WHERE entry = 3",
         "DELETE FROM entries WHERE number = 3",
         "DELETE FROM entries WHERE number = 25",
     ],

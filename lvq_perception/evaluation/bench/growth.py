@@ -40,7 +40,9 @@ def longer_journal(load: Workload) -> list[Row]:
         with load.recognizer(count) as recognizer:
             folders.append(recognizer.profile.folder)
     bare = shutil.copytree(
-        folders[1], load.folder / "no snapshot", ignore=shutil.ignore_patterns("snapshot.*")
+        folders[1],
+        load.folder / "no snapshot",
+        ignore=shutil.ignore_patterns("snapshot.*", "checkpoint*"),
     )
     starts = [partial(_start, folder) for folder in (*folders, bare)]
     turns = load.progress(range(_STARTS), "Starting")

@@ -7,7 +7,8 @@ import numpy as np
 
 from lvq_perception.evaluation.bench.rows import AT_MOST, FASTER, Row
 from lvq_perception.evaluation.bench.timing import in_turns
-from lvq_perception.evaluation.bench.workload import LESSON, Workload, require, seeded_frames
+from lvq_perception.evaluation.bench.workload import LESSON, Workload, seeded_frames
+from lvq_perception.evaluation.optional import require
 from lvq_perception.evaluation.papers.cross_check import cross_check
 from lvq_perception.profile.learners import Learners
 from lvq_perception.settings import Recipe

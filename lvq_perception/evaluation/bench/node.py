@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lvq_perception.evaluation.bench.rows import AT_MOST, UNDER, Row
-from lvq_perception.evaluation.bench.workload import APPROACH, LESSON, Workload, require
+from lvq_perception.evaluation.bench.workload import APPROACH, LESSON, Workload
+from lvq_perception.evaluation.optional import require
 from lvq_perception.live import calibrator
 from lvq_perception.ros.context import require_ros
 from lvq_perception.settings import Runtime

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from lvq_perception.evaluation.bench import frames, growth, learners, node
+from lvq_perception.evaluation.bench import frames, growth, learners, node, season
 from lvq_perception.evaluation.bench.rows import Row
 from lvq_perception.evaluation.bench.workload import Workload
 from lvq_perception.util.errors import LvqError
@@ -16,6 +16,8 @@ BENCHMARKS: dict[str, tuple[str, Callable[[Workload], list[Row]]]] = {
     "classes": ("Ten times the classes", growth.more_classes),
     "prototypes": ("Ten times the prototypes", growth.more_prototypes),
     "journal": ("Ten times the journal", growth.longer_journal),
+    "season": (season.WORK, season.a_season),
+    "pictures": ("Pictures in the journal", season.kept_pictures),
     "stream": (f"{node.LATENCY}; memory; idle processor use", node.under_teaching),
     "start": (node.START, node.from_the_start),
 }

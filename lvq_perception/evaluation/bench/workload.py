@@ -1,6 +1,5 @@
 """What the benchmarks work on: their sizes, seeded vectors, garden frames and profiles."""
 
-import importlib
 import itertools
 import tempfile
 from collections.abc import Callable, Iterator
@@ -16,7 +15,6 @@ from lvq_perception.profile.journal import Lesson
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Runtime
 from lvq_perception.util.arrays import Floats, Pixels
-from lvq_perception.util.errors import LvqError
 from lvq_perception.util.progress import Progress, silent
 
 APPROACH = 15
@@ -38,6 +36,8 @@ class Sizes:
     """Taught one by one before a learner is timed."""
     lessons: int = 200
     """In a profile."""
+    season: int = 3000
+    """Lessons in the smaller of the two profiles that stand for a season."""
     turns: int = 16
     epochs: int = 3
     kinds: int = 10
@@ -48,17 +48,16 @@ class Sizes:
 
 
 QUICK = Sizes(
-    classes=20, prototypes=10, frames=1000, lessons=80, turns=8, epochs=1, seconds=4, stretches=1
+    classes=20,
+    prototypes=10,
+    frames=1000,
+    lessons=80,
+    turns=8,
+    epochs=1,
+    seconds=4,
+    stretches=1,
+    season=200,
 )
-
-
-def require(package: str) -> Any:
-    """The module of a package that only the benchmark needs."""
-    try:
-        return importlib.import_module(package)
-    except ImportError:
-        name = package.partition(".")[0]
-        raise LvqError(f"{name} is not installed; run `pip install {name}`") from None
 
 
 def seeded_frames(classes: int, dimension: int, count: int = 1) -> Iterator[tuple[Floats, int]]:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from lvq_perception.data.drive import Drive, TrueObject, World, shuffled
-from lvq_perception.evaluation.bench.workload import require
 from lvq_perception.evaluation.drive.robot import Owner, simulated_robot
 from lvq_perception.evaluation.drive.scores import Counts, count
+from lvq_perception.evaluation.optional import require
 from lvq_perception.settings import Streaming
 from lvq_perception.types import FrameResult
 from lvq_perception.util.progress import Progress, silent

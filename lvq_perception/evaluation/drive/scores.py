@@ -8,8 +8,8 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from lvq_perception.data.drive import TrueObject
-from lvq_perception.evaluation.bench.workload import require
 from lvq_perception.evaluation.drive.robot import MIN_IOU, is_whole, matches
+from lvq_perception.evaluation.optional import require
 from lvq_perception.types import FrameResult, ObjectResult
 
 Log = Sequence[tuple[list[TrueObject], FrameResult]]

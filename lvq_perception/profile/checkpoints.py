@@ -1,0 +1,56 @@
+"""Earlier states of the learner, so that a correction replays only the lessons since one."""
+
+import hashlib
+import logging
+from contextlib import suppress
+
+import numpy as np
+
+from lvq_perception.profile.files import StorageError
+from lvq_perception.profile.folder import Profile
+from lvq_perception.profile.history import History
+from lvq_perception.util.arrays import Ints, State
+
+log = logging.getLogger(__name__)
+EVERY = 50
+"""Learnt entries between two checkpoints. Two are kept, so one is always at least so far back."""
+NAMES = "checkpoint-0", "checkpoint-1"
+
+
+def is_kept(count: int, total: int) -> bool:
+    """Whether the state after `count` of `total` learnt entries is one of the two to keep."""
+    return count % EVERY == 0 and total - count < len(NAMES) * EVERY
+
+
+def save_checkpoint(profile: Profile, history: History, count: int, state: State) -> None:
+    """Store the state after the history's first so many learnt entries. It only saves time."""
+    marks = {"learnt": np.array(count), "lineage": lineage(history, count)}
+    try:
+        profile.save(NAMES[count // EVERY % len(NAMES)], state | marks)
+    except StorageError as error:
+        log.warning("%s", error)
+
+
+def load_checkpoint(profile: Profile, history: History) -> tuple[int, State] | None:
+    """The latest stored state that this history passes through, and its count of entries."""
+    found = []
+    for name in NAMES:
+        with suppress(StorageError, KeyError, TypeError):  # A damaged one is as good as none.
+            if (state := profile.load(name)) is not None:
+                count = int(state["learnt"])
+                is_reached = 0 < count <= len(history.class_of)
+                if is_reached and np.array_equal(state["lineage"], lineage(history, count)):
+                    found.append((count, state))
+    return max(found, key=lambda each: each[0], default=None)
+
+
+def lineage(history: History, count: int) -> Ints:
+    """Equal for two histories whose first so many learnt entries are the same, class for class."""
+    numbers, classes = (
+        np.fromiter(each, int, count) for each in (history.class_of, history.class_of.values())
+    )
+    times = np.array(
+        [history.entries[number - 1].time for number in numbers[[0, -1]]] if count else []
+    )
+    digest = hashlib.sha256(numbers.tobytes() + classes.tobytes() + times.tobytes())
+    return np.frombuffer(digest.digest(), np.uint8)

@@ -1,0 +1,73 @@
+"""What keeps a long journal quick and small must change no answer."""
+
+import shutil
+
+import numpy as np
+import pytest
+
+from lvq_perception import Lesson, Recognizer
+from lvq_perception.profile.journal import Journal
+from lvq_perception.profile.maintenance import rebuild
+from support.world import World
+
+LESSONS = [Lesson(*each) for each in World(5, 12).lessons(230, frames=3)]
+PROBES = np.concatenate([frames for _, frames in World(5, 12, spread=1).lessons(20, 1)])
+
+
+def from_the_journal_alone(folder, scratch):
+    shutil.rmtree(scratch, ignore_errors=True)
+    shutil.copytree(folder, scratch, ignore=shutil.ignore_patterns("snapshot.*", "checkpoint*"))
+    with Recognizer(scratch, writable=False) as recognizer:
+        return recognizer.classify_vectors(PROBES)
+
+
+@pytest.mark.parametrize("mode", ["approach", pytest.param("paper", marks=pytest.mark.slow)])
+def test_corrections_from_a_checkpoint_answer_as_a_whole_replay_does(tmp_path, mode):
+    with Recognizer.train(tmp_path / "robot", LESSONS[:5], mode=mode) as robot:
+        robot.teach_all(LESSONS[5:151])
+        for change in (
+            robot.undo,
+            robot.undo,
+            lambda: robot.remove(120),
+            lambda: robot.relabel(20, "object 3"),
+            lambda: robot.rename("object 1", "object 2"),
+            robot.undo,
+        ):
+            change()
+            expected = from_the_journal_alone(robot.folder, tmp_path / "copy")
+            assert robot.classify_vectors(PROBES) == expected
+
+
+def test_an_undo_reads_only_the_lessons_since_a_checkpoint(tmp_path, monkeypatch):
+    with Recognizer(tmp_path) as robot:
+        robot.teach_all(LESSONS)
+    read, vectors = [], Journal.vectors
+    with Recognizer(tmp_path) as robot:
+        monkeypatch.setattr(Journal, "vectors", lambda j, e: (read.extend(e), vectors(j, e))[1])
+        robot.undo()
+    assert [entry.number for entry in read] == list(range(201, 230))
+
+
+def test_rebuild_and_merge_keep_approaches_together_across_batches(tmp_path):
+    continued = Lesson("object 0", LESSONS[0].vectors + 0.01, continues=1)
+    with Recognizer(tmp_path / "old") as old, Recognizer(tmp_path / "merged") as merged:
+        old.teach_all([*LESSONS, continued])
+        rebuild(old.folder, tmp_path / "new", {})
+        assert len(merged.merge(old.folder)) == 231
+        with Recognizer(tmp_path / "new") as new:
+            for copy in (new, merged):
+                assert copy.history.approaches() == old.history.approaches()
+                assert copy.classify_vectors(PROBES) == old.classify_vectors(PROBES)
+
+
+@pytest.mark.parametrize(("noise", "kept"), [(0.01, 4), (1, 16)])
+def test_near_copies_keep_their_vectors_but_few_pictures(tmp_path, noise, kept):
+    vectors = World(noise=noise).approach(0, 40)
+    with Recognizer(tmp_path) as robot:
+        assert (
+            robot.teach_all([Lesson("rake", vectors, [b"%d" % n for n in range(40)])])[0].frames
+            == 40
+        )
+        pictures = robot.profile.journal.pictures(robot.history.entries[0])
+    assert sum(map(bool, pictures)) == kept and pictures[-1] == b"39"
+    assert all(each in (b"", b"%d" % n) for n, each in enumerate(pictures))
