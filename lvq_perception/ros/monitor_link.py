@@ -17,7 +17,7 @@ from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import Float32MultiArray, String
 
 from lvq_perception.ros.diagnostics import estimate_of, values_of
-from lvq_perception.ros.messages import LATCHED, json_message
+from lvq_perception.ros.messages import LATCHED, json_message, seconds
 from lvq_perception.util.errors import LvqError
 
 _COMPETENCE = "recognizer/competence"
@@ -27,6 +27,10 @@ _numbers = itertools.count()
 
 def _text(message: String) -> str:
     return str(message.data)
+
+
+def _picture(message: CompressedImage) -> tuple[float, bytes]:
+    return seconds(message.header), bytes(message.data)
 
 
 def _report(message: DiagnosticArray) -> tuple[Any, ...]:
@@ -42,8 +46,8 @@ def _report(message: DiagnosticArray) -> tuple[Any, ...]:
 _TOPICS: dict[str, tuple[str, Any, Any, Callable[[Any], Any]]] = {
     "report": (_COMPETENCE, DiagnosticArray, 1, _report),
     "distogram": ("recognizer/distogram", Float32MultiArray, 1, lambda m: list(m.data)),
-    "picture": ("recognizer/annotated/compressed", CompressedImage, 1, lambda m: bytes(m.data)),
-    "result": ("recognizer/result", String, 1, _text),
+    "picture": ("recognizer/annotated/compressed", CompressedImage, 1, _picture),
+    "result": ("recognizer/result", String, 30, _text),
     "classes": ("recognizer/classes", String, LATCHED, _text),
     "query": ("recognizer/query", String, 10, _text),
     "receipt": ("recognizer/taught", String, _QUEUE, _text),

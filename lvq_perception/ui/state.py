@@ -13,6 +13,7 @@ from lvq_perception.competence.estimate import OK, Estimate
 from lvq_perception.competence.policy import Heartbeat
 from lvq_perception.json_codec import outputs as codec
 from lvq_perception.types import ClassInfo, FrameResult, ObjectResult, Query, Reply
+from lvq_perception.ui.shots import Pick, Shot, ShotPairing
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.labels import clean_label
 
@@ -77,7 +78,7 @@ class RobotState:
         self.distogram: list[float] = []
         self.heartbeat: Heartbeat | None = None
         self.result: FrameResult | None = None
-        self.picture = b""
+        self._shots = ShotPairing()
         self.classes: list[ClassInfo] = []
 
     def take(self, kind: str, content: Any) -> None:
@@ -105,6 +106,11 @@ class RobotState:
             return math.nan
 
     @property
+    def shot(self) -> Shot | None:
+        """The latest picture, with the result of the same frame."""
+        return self._shots.latest
+
+    @property
     def queries(self) -> list[Query]:
         """The open ones, oldest first."""
         return [] if self.is_stale("report") else list(self._queries.values())
@@ -117,14 +123,16 @@ class RobotState:
             return Notice("No receipt has come; see whether the class table has changed", "bad")
         return self._notice
 
-    def teach(self, label: str, approach: int | None = None) -> bool:
-        """Label a query's approach, or else the one that is shown. Returns whether it was sent."""
+    def teach(self, label: str, approach: int | None = None, pick: Pick | None = None) -> bool:
+        """Label an approach, a pick, or else the main object. Returns whether it was sent."""
         try:
             fields: dict[str, Any] = {"label": clean_label(label)}
         except LvqError as error:
             self.warn(str(error))
             return False
-        if approach is None and self.result and not self.is_stale("result"):
+        if pick is not None:
+            fields, approach = fields | pick.fields(), pick.approach
+        elif approach is None and self.result and not self.is_stale("result"):
             approach = self.result.main.approach
         if approach is not None:
             fields["approach"] = approach
@@ -159,9 +167,10 @@ class RobotState:
             case "distogram":
                 self.distogram = [share if 0 <= share <= 1 else 0.0 for share in content]
             case "picture":
-                self.picture = content
+                self._shots.add_picture(*content)
             case "result":
                 self.result = codec.result_from_json(json.loads(content))
+                self._shots.add_result(self.result)
             case "classes":
                 self.classes = codec.classes_from_json(json.loads(content))
             case "decision":

@@ -8,8 +8,8 @@ import pytest
 pytest.importorskip("rclpy")
 QtWidgets = pytest.importorskip("python_qt_binding.QtWidgets", exc_type=ImportError)
 
-from python_qt_binding.QtCore import QEvent, Qt  # noqa: E402
-from python_qt_binding.QtGui import QKeyEvent  # noqa: E402
+from python_qt_binding.QtCore import QEvent, QPointF, Qt  # noqa: E402
+from python_qt_binding.QtGui import QKeyEvent, QMouseEvent  # noqa: E402
 
 from lvq_perception.ros.monitor_link import MonitorLink  # noqa: E402
 from lvq_perception.ui.rqt.monitor import Monitor  # noqa: E402
@@ -39,3 +39,11 @@ def enter(picker, text):
     for key, typed in [*((0, char) for char in text), (Qt.Key.Key_Return, "")]:
         press = QKeyEvent(QEvent.Type.KeyPress, key, Qt.KeyboardModifier.NoModifier, typed)
         application().sendEvent(picker, press)
+
+
+def drag(widget, start, end):
+    """Press the left button at one point, and let go at the other."""
+    left, plain = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    kinds = QEvent.Type.MouseButtonPress, QEvent.Type.MouseMove, QEvent.Type.MouseButtonRelease
+    for kind, point in zip(kinds, (start, end, end), strict=True):
+        application().sendEvent(widget, QMouseEvent(kind, QPointF(point), left, left, plain))

@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
+from lvq_perception.data.drive import Drive, simulated_world
 from lvq_perception.data.garden import garden
-from support.monitor import Qt, QtWidgets, enter, monitor_of
+from lvq_perception.types import Box
+from support.monitor import Qt, QtWidgets, drag, enter, monitor_of
 from support.ros import Robot
 
 QtGui = pytest.importorskip("python_qt_binding.QtGui")
@@ -118,3 +120,29 @@ def test_it_finds_robots_changes_between_them_and_remembers(running):
         later.restore(settings.get)
         wait(lambda: taught(later) == [("ball", "1")])
         assert later.estimate.period.currentText() == "10 min"
+
+
+def test_a_click_picks_an_object_and_a_drag_boxes_one(tmp_path):
+    world = simulated_world()
+    frame = Drive(world, world.labels[:2], speed=0, seconds=1, light=1.0)[0]
+    with Robot(tmp_path) as robot, monitor_of(robot) as (monitor, wait):
+        robot.start_recognizer(crop="objects", lossless=True)
+        view = monitor.camera.view
+        wait(lambda: monitor.state.estimate)
+        other = robot.show([frame.pixels] * 2)[-1]["objects"][1]
+        wait(lambda: view.picture.width() and monitor.state.shot.result.stamp == robot.clock)
+        middle = view.on_screen(Box(*other["box"])).center()
+        drag(view, middle, middle)
+        robot.show([frame.pixels[::-1]], gap=0.1)  # The view holds still meanwhile.
+        enter(monitor.camera.label, "picked")
+        assert wait(lambda: robot.receipts)[0]["approach"] == other["approach"]
+
+        robot.show([frame.pixels])
+        wait(lambda: monitor.state.shot.result.stamp == robot.clock)
+        truth = min(frame.objects, key=lambda each: each.box.iou(Box(*other["box"]))).box
+        drag(view, view.on_screen(truth).bottomRight(), view.on_screen(truth).topLeft())
+        assert view.pick.box.iou(truth) > 0.85
+        enter(monitor.camera.label, "drawn")
+        assert wait(lambda: robot.receipts[1:])[0]["frames"] == 1
+        found = robot.show([frame.pixels])[-1]["objects"]
+        assert max(found, key=lambda each: truth.iou(Box(*each["box"])))["label"] == "drawn"

@@ -119,3 +119,13 @@ def test_an_unreadable_message_is_reported_and_counts_as_silence(kind, text):
     state.take(kind, text)
     assert f"{kind} message cannot be read" in state.notice.text
     assert state.is_stale(kind)
+
+
+def test_a_picture_is_shown_with_the_result_of_its_own_frame_whichever_comes_first(desk):
+    desk.hear("result", stamp=1)
+    desk.hear("result", stamp=2)
+    desk.state.take("picture", (1.0, b"one"))
+    desk.state.take("picture", (3.0, b"three"))
+    assert (desk.state.shot.jpeg, desk.state.shot.result.stamp) == (b"one", 1)
+    desk.hear("result", stamp=3)
+    assert (desk.state.shot.jpeg, desk.state.shot.result.stamp) == (b"three", 3)

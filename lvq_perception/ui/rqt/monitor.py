@@ -29,7 +29,9 @@ class Monitor(QWidget):
         self.state = RobotState(link.send)
         self.robot, self.health = Picker("Namespace"), Text()
         self.banner, self.estimate = DecisionBanner(), EstimatePanel()
-        self.camera = CameraPanel(lambda label: self.state.teach(label), lambda: self.state.undo())
+        self.camera = CameraPanel(
+            lambda label, pick: self.state.teach(label, pick=pick), lambda: self.state.undo()
+        )
         self.classes = ClassPanel(self.camera.label.setEditText)
         self.distogram, self.queries = DistogramPanel(), QueryPanel()
         self._splitters: dict[str, QSplitter] = {}
@@ -48,6 +50,7 @@ class Monitor(QWidget):
         self._link.connect(namespace)
         self.state = RobotState(self._link.send)
         self.robot.setEditText(self._link.namespace)
+        self.camera.view.resume()
         self._redraw()
 
     def settings(self) -> dict[str, str]:
