@@ -26,7 +26,7 @@ def layers(graph: Builder, weights: Weights) -> Iterator[str]:
     x = _tokens(graph, weights)
     for number in range(_LAYERS):
         layer, last = f"encoder.layer.{number}", number == _LAYERS - 1
-        mixed = _attention(graph, weights, layer, _norm(graph, weights, f"{layer}.norm1", x), last)
+        mixed = _attention(graph, weights, layer, norm(graph, weights, f"{layer}.norm1", x), last)
         x = graph.op("Add", _class_token(graph, x) if last else x, mixed)
         x = graph.op("Add", x, _mlp(graph, weights, layer, x))
         yield x
@@ -34,11 +34,11 @@ def layers(graph: Builder, weights: Weights) -> Iterator[str]:
 
 def final_norm(graph: Builder, weights: Weights, x: str) -> str:
     """The normalisation that follows the last layer."""
-    return _norm(graph, weights, "layernorm", x)
+    return norm(graph, weights, "layernorm", x)
 
 
 def _tokens(graph: Builder, weights: Weights) -> str:
-    kernel, bias = _pair(weights, "embeddings.patch_embeddings.projection")
+    kernel, bias = pair(weights, "embeddings.patch_embeddings.projection")
     width, patch = len(kernel), kernel.shape[-1]
     x = graph.op("Conv", graph.image(), kernel, bias, strides=[patch, patch])
     x = graph.op("Transpose", graph.op("Reshape", x, [1, width, -1]), perm=[0, 2, 1])
@@ -56,7 +56,7 @@ def _positions(published: Floats, side: int) -> Floats:
 
 
 def _attention(graph: Builder, weights: Weights, layer: str, x: str, class_only: bool) -> str:
-    parts = [_pair(weights, f"{layer}.attention.attention.{p}") for p in ("query", "key", "value")]
+    parts = [pair(weights, f"{layer}.attention.attention.{p}") for p in ("query", "key", "value")]
     width = len(parts[0][0])
     parts[0] = (parts[0][0] / math.sqrt(_HEAD_WIDTH), parts[0][1] / math.sqrt(_HEAD_WIDTH))
     joint = graph.dense(x, np.vstack([w for w, _ in parts]), np.hstack([b for _, b in parts]))
@@ -69,28 +69,30 @@ def _attention(graph: Builder, weights: Weights, layer: str, x: str, class_only:
     x = graph.op("MatMul", graph.op("Softmax", scores, axis=-1), value)
     x = graph.op("Reshape", graph.op("Transpose", x, perm=[0, 2, 1, 3]), [1, -1, width])
     gain = weights(f"{layer}.layer_scale1.lambda1")
-    weight, bias = _pair(weights, f"{layer}.attention.output.dense")
+    weight, bias = pair(weights, f"{layer}.attention.output.dense")
     return graph.dense(x, weight * gain[:, None], bias * gain)
 
 
 def _mlp(graph: Builder, weights: Weights, layer: str, x: str) -> str:
-    x = _norm(graph, weights, f"{layer}.norm2", x)
-    x = graph.dense(x, *_pair(weights, f"{layer}.mlp.fc1"))
+    x = norm(graph, weights, f"{layer}.norm2", x)
+    x = graph.dense(x, *pair(weights, f"{layer}.mlp.fc1"))
     # GELU, spelt in the way that ONNX Runtime fuses into one kernel.
     gate = graph.op("Add", graph.op("Erf", graph.op("Div", x, math.sqrt(2))), 1.0)
     x = graph.op("Mul", graph.op("Mul", x, gate), 0.5)
     gain = weights(f"{layer}.layer_scale2.lambda1")
-    weight, bias = _pair(weights, f"{layer}.mlp.fc2")
+    weight, bias = pair(weights, f"{layer}.mlp.fc2")
     return graph.dense(x, weight * gain[:, None], bias * gain)
 
 
-def _norm(graph: Builder, weights: Weights, name: str, x: str) -> str:
-    return graph.op("LayerNormalization", x, *_pair(weights, name), epsilon=1e-6)
+def norm(graph: Builder, weights: Weights, name: str, x: str) -> str:
+    """The layer normalisation with this published name."""
+    return graph.op("LayerNormalization", x, *pair(weights, name), epsilon=1e-6)
 
 
 def _class_token(graph: Builder, x: str) -> str:
     return graph.op("Gather", x, [0], axis=1)
 
 
-def _pair(weights: Weights, name: str) -> tuple[Floats, Floats]:
+def pair(weights: Weights, name: str) -> tuple[Floats, Floats]:
+    """The weight and the bias of the layer with this published name."""
     return weights(f"{name}.weight"), weights(f"{name}.bias")
