@@ -29,6 +29,7 @@ COMMANDS = {
     "bench": "measure speed and memory beside peers",
     "profile": "look after a profile",
     "models": "list, fetch and compare backbones",
+    "detector": "fetch, fit and measure the detector",
     "data": "download the Outdoor data",
     "monitor": "watch and teach a robot in a window",
 }

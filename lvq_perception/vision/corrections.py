@@ -6,23 +6,36 @@ A last value above 0 is a cosine: a patch that is at least so like the token sho
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
-from lvq_perception.util.arrays import Bools, Floats, Ints
+from lvq_perception.util.arrays import Bools, Floats
 from lvq_perception.util.errors import LvqError
-from lvq_perception.vision.objectness import CELLS, Maps
 from lvq_perception.vision.patch_tokens import WIDTH
 
 MAX_ROWS = 1024
 """Of each of the two kinds. Only the newest rows act."""
 _MAX_OBJECT_ROWS, _MAX_VIEW_ROWS = 4, 8
-# A patch is fully an object at its row's cosine, and not at all this far below it.
-_RAMP = 0.08
-_MIN_COSINE = 0.68
+# A boxed object is recalled if one patch is this like it. Its outline reaches to the row's cosine.
+_RECALL = 0.84
+_MIN_COSINE, _MIN_MARGIN = 0.72, 0.04
+_SMALL_PATCHES, _FAINT = 6, 0.03
 # The cosine at which a box is hidden, for scores of 0.5 and 1: a sure box must be a close match.
-_HIDING = 0.6, 0.9
+_HIDING = 0.7, 0.88
+
+
+class Recalled(NamedTuple):
+    """Adjoining patches that look like a boxed object."""
+
+    cover: Floats
+    """For each cell, from 0 to 1."""
+    cosine: float
+    """Of the patch that is most like a prototype."""
+    age: int
+    """The number of the newest row that it is like."""
 
 
 class Corrections:
@@ -39,18 +52,27 @@ class Corrections:
         self._objects, self._cosines = rows[self._object_ages, :-1], rows[self._object_ages, -1]
         self._false = rows[self._false_ages, :-1]
 
-    def raised(self, maps: Maps, late: Floats) -> tuple[Maps, Ints]:
-        """The maps with the boxed objects added, and for each cell the newest row that did so."""
+    def recalled(self, late: Floats, frozen: Floats) -> list[Recalled]:
+        """The places that look like something that the owner boxed, best first.
+
+        `frozen` is the frozen part's cover. However faint, it outlines a small thing more finely.
+        """
         if not len(self._objects):
-            return maps, np.full(maps.cover.shape, -1)
-        pulls = np.clip(
-            1 + (late.reshape(-1, WIDTH) @ self._objects.T - self._cosines) / _RAMP, 0, 1
-        )
-        pulls[:, (pulls > 0).mean(axis=0) > 0.6] = 0  # What is everywhere is the ground.
-        ages = np.where(pulls > 0.5, self._object_ages, -1).max(axis=1).reshape(late.shape[:2])
-        pull = cv2.resize(pulls.max(axis=1).reshape(late.shape[:2]), maps.cover.shape[::-1])
-        raised = Maps(np.maximum(maps.cover, pull), maps.seam * (1 - pull))
-        return raised, ages.repeat(CELLS, axis=0).repeat(CELLS, axis=1)
+            return []
+        cosines = late @ self._objects.T
+        margins = cosines - self._cosines
+        margins[..., (margins > 0).mean(axis=(0, 1)) > 0.6] = -1  # What is everywhere is ground.
+        margin, likeness = margins.max(axis=-1), np.where(margins > 0, cosines, 0).max(axis=-1)
+        places, count = ndimage.label(margin > 0, np.ones((3, 3)))
+        size, recalled = frozen.shape[::-1], []
+        for place in (places == number for number in range(1, count + 1)):
+            if (best := float(likeness[place].max())) >= _RECALL:
+                cover = np.asarray(cv2.resize(place.astype(np.float32), size), np.float32)
+                is_faint = (cover * frozen).max() < _FAINT
+                cover *= cover if is_faint or place.sum() > _SMALL_PATCHES else frozen
+                age = self._object_ages[(margins[place] > 0).any(axis=0)].max()
+                recalled.append(Recalled(cover / cover.max(), best, int(age)))
+        return sorted(recalled, key=lambda each: -each.cosine)
 
     def hides(self, token: Floats, score: float, boxed: int) -> bool:
         """Whether a box with this mean token was called no object, later than row `boxed`."""
@@ -62,7 +84,7 @@ def object_rows(late: Floats, shares: Floats) -> Floats:
     """The correction for a box that covers these shares of the patches.
 
     Its prototypes are the patches in the box that are least like those around it. Each reaches
-    only as far as it can without taking in the surroundings.
+    at most halfway to the surroundings.
     """
     tokens, shares = late.reshape(-1, WIDTH), shares.ravel()
     inside, outside = tokens[shares >= 0.5 * shares.max()], tokens[shares < 0.05 * shares.max()]
@@ -73,12 +95,14 @@ def object_rows(late: Floats, shares: Floats) -> Floats:
         return np.quantile(candidates @ outside.T, 0.97, axis=1)  # Others of its kind may be there.
 
     likeness = likeness_to_ground(inside)
-    own = inside[likeness <= max(np.quantile(likeness, 0.7), _MIN_COSINE - 2 * _RAMP)]
+    own = inside[likeness <= max(np.quantile(likeness, 0.7), 0.5)]
     seeds = own[_spread(own, _MAX_OBJECT_ROWS, 0.8)]
     nearest = (own @ seeds.T).argmax(axis=1)
     means = np.array([own[nearest == number].mean(axis=0) for number in np.unique(nearest)])
     means /= np.linalg.norm(means, axis=1, keepdims=True)
-    cosines = np.maximum(likeness_to_ground(means) + _RAMP, _MIN_COSINE)
+    ground = likeness_to_ground(means)
+    halfway = (ground + np.median((own @ means.T).max(axis=1))) / 2
+    cosines = np.maximum(halfway, ground + _MIN_MARGIN).clip(min=_MIN_COSINE)
     return np.column_stack([means, cosines]).astype(np.float32)
 
 

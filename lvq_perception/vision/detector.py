@@ -10,12 +10,15 @@ from lvq_perception.util import limits
 from lvq_perception.util.arrays import Floats, Pixels
 from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.corrections import Corrections, no_object_rows, object_rows
-from lvq_perception.vision.grouping import edges, group, mean_tokens
+from lvq_perception.vision.grouping import Blob, edges, group, mean_tokens
 from lvq_perception.vision.objectness import Head
 from lvq_perception.vision.patch_tokens import PatchTokens, Tokens
 
 THRESHOLD = 0.42
 """The lowest score of a box that is reported."""
+_SAME_IOU, _PART = 0.4, 0.8
+# Cosines: for a boxed object to be told within a larger box, and for a fragment to belong to it.
+_WITHIN, _AKIN = 0.86, 0.7
 
 
 class Found(NamedTuple):
@@ -26,6 +29,10 @@ class Found(NamedTuple):
     """From 0 to 1."""
     patches: Floats
     """The mean token of the object's patches, as one row: all that `not_an_object` needs."""
+
+
+_Aged = tuple[Found, int]
+"""With the newest row of a boxed object that it is like, or -1."""
 
 
 class Detector:
@@ -64,20 +71,48 @@ def find(
     tokens: Tokens, region: Box, head: Head, corrections: Corrections, threshold: float = THRESHOLD
 ) -> list[Found]:
     """The objects that the tokens of this region show."""
-    maps, ages = corrections.raised(head.maps(tokens), tokens.late)
-    size, found = np.array(region[2:]), list[Found]()
-    for blob in group(maps, tokens, head):
-        if blob.score < threshold or len(found) == limits.OBJECTS_PER_FRAME:
-            break
-        token = mean_tokens(blob.cells * maps.cover, tokens)[1].astype(np.float32)
-        if corrections.hides(token, blob.score, int(np.quantile(ages[blob.cells], 0.75))):
-            continue
-        low, high = edges(blob, maps.cover).reshape(2, 2) * size
+
+    def seen(blob: Blob, cover: Floats) -> Found:
+        low, high = edges(blob, cover).reshape(2, 2) * region[2:]
         corner = np.floor(low).astype(int)
         sides = np.ceil(high).astype(int) - corner
         box = Box(*(corner + region[:2]).tolist(), *sides.tolist())
-        found.append(Found(box, min(blob.score, 1.0), token[None]))
-    return found
+        token = mean_tokens(blob.cells * cover, tokens)[1:].astype(np.float32)
+        return Found(box, min(blob.score, 1.0), token)
+
+    maps = head.maps(tokens)
+    blobs = [blob for blob in group(maps, tokens, head) if blob.score >= threshold]
+    found = [(seen(blob, maps.cover), -1) for blob in blobs[: limits.OBJECTS_PER_FRAME]]
+    recalled = corrections.recalled(tokens.late, maps.cover)
+    for cover, cosine, age in recalled[: limits.OBJECTS_PER_FRAME]:
+        found = _with_recalled(found, seen(Blob(cover > 0, cosine), cover), age)
+    kept = [each for each, age in found if not corrections.hides(each.patches[0], each.score, age)]
+    return sorted(kept, key=lambda each: -each.score)[: limits.OBJECTS_PER_FRAME]
+
+
+def _with_recalled(found: list[_Aged], recalled: Found, age: int) -> list[_Aged]:
+    """A box of the frozen part on the same thing is finer, and stays. Its fragments go."""
+
+    def share_inside(box: Box, other: Box) -> float:
+        common = box.clipped(other)
+        return common.width * common.height / (box.width * box.height) if common else 0.0
+
+    same = [recalled.box.iou(each.box) >= _SAME_IOU for each, _ in found]
+    if any(same):
+        return [
+            (each, max(own, age) if s else own) for (each, own), s in zip(found, same, strict=True)
+        ]
+    if recalled.score < _WITHIN and any(
+        share_inside(recalled.box, e.box) > _PART for e, _ in found
+    ):
+        return found
+    apart = [
+        (each, own)
+        for each, own in found
+        if share_inside(each.box, recalled.box) <= _PART
+        or each.patches[0] @ recalled.patches[0] < _AKIN
+    ]
+    return [*apart, (recalled, age)]
 
 
 def boxed(tokens: Tokens, region: Box, box: Box) -> Floats:

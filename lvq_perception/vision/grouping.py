@@ -9,7 +9,6 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from scipy import ndimage
-from scipy.sparse.csgraph import connected_components
 
 from lvq_perception.util.arrays import Bools, Floats, Ints
 from lvq_perception.vision.objectness import CELLS, Head, Maps
@@ -50,11 +49,12 @@ class Pieces(NamedTuple):
 def group(maps: Maps, tokens: Tokens, head: Head) -> list[Blob]:
     """The objects, best first."""
     pieces = cut(maps, tokens)
-    links = np.zeros((pieces.numbers.max() + 1,) * 2, bool)
+    objects = np.arange(pieces.numbers.max() + 1)
     if len(pieces.pairs):
         needed = np.where(pieces.crowded, _JOIN_IN_CROWD, _JOIN)
-        links[tuple(pieces.pairs.T)] = head.same_object(pieces.features) > needed
-    objects = connected_components(links, directed=False)[1][pieces.numbers]
+        for one, other in pieces.pairs[head.same_object(pieces.features) > needed]:
+            objects[objects == objects[other]] = objects[one]
+    objects = objects[pieces.numbers]
     blobs = []
     for number in np.unique(objects[pieces.numbers > 0]):
         cells = objects == number

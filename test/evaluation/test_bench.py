@@ -43,6 +43,7 @@ def test_a_row_is_judged_by_its_rule(rule, target, ratio, met):
     ("name", "needs", "subjects"),
     [
         ("frame", "rclpy", ["bare ONNX Runtime call", "VGG19 in float32", "Frames a second"]),
+        ("networks", "onnx", ["plain int8", "whole pass", "the detector", "plain graph", "112"]),
         ("river", "river", ["KNNClassifier", "exact search"]),
         ("wide", "onnxruntime", ["one VGG19 call"]),
         ("disk", "sqlite3", ["disk"]),

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from lvq_perception.evaluation.detector.fitting import Example, fit_head
 from lvq_perception.evaluation.detector.litter import Photo
-from lvq_perception.evaluation.detector.scoring import Match, Score, match, score
+from lvq_perception.evaluation.detector.scoring import MIN_IOU, Match, Score, match, score
 from lvq_perception.types import Box
 from lvq_perception.util.arrays import Floats, Pixels
 from lvq_perception.util.errors import LvqError
@@ -40,6 +41,11 @@ class Case:
         """The boxes, and how they fared."""
         found = find(self.tokens, self.whole, self.head, corrections)
         return found, match(self.photo, [each.box for each in found])
+
+
+class _Correction(NamedTuple):
+    box: Box
+    rows: Floats
 
 
 def held_out_cases(
@@ -88,38 +94,48 @@ def ten_corrections(cases: Sequence[Case], network: PatchTokens) -> dict[str, Sc
         before = [case.detect(frozen) for case in own]
         for _ in range(_DRAWS):
             missed, false = _draw_corrections(own, before, rng)
-            taught, denied = (
-                Corrections([*missed.values(), *false.values()]),
-                Corrections([*false.values()]),
-            )
+            denied = Corrections([each.rows for each in false.values()])
+            taught = Corrections([each.rows for each in (*missed.values(), *false.values())])
             corrected = missed.keys() | false.keys()
             for number in sorted(corrected):
-                again = _next_view(own[number], network)
-                note("corrected scenes, next view, before", again.detect(frozen)[1])
-                note("corrected scenes, next view, after", again.detect(taught)[1])
+                again, window = _next_view(own[number], network)
+                for when, corrections in ("before", frozen), ("after", taught):
+                    found, outcome = again.detect(corrections)
+                    note(f"corrected scenes, next view, {when}", outcome)
+                    for kind, drawn in ("boxed objects", missed), ("false boxes", false):
+                        if number in drawn:
+                            box = drawn[number].box
+                            box = box._replace(x=box.x - window.x, y=box.y - window.y)
+                            note(f"{kind}, next view, {when}", _reported(box, found))
             for number in sorted(set(range(len(own))) - corrected):
                 note("other scenes, before", before[number][1])
                 note("other scenes, after", own[number].detect(taught)[1])
                 note("other scenes, after `no object` alone", own[number].detect(denied)[1])
-    return {row: score(outcomes) for row, outcomes in matches.items()}
+    return {row: score(matches[row]) for row in sorted(matches, key=lambda r: r.split(",")[0])}
+
+
+def _reported(box: Box, found: Sequence[Found]) -> Match:
+    iou = max((box.iou(each.box) for each in found), default=0)
+    return Match({box: iou}, [], []) if iou >= MIN_IOU else Match({}, [box], [])
 
 
 def _draw_corrections(
     cases: Sequence[Case], before: Sequence[tuple[list[Found], Match]], rng: np.random.Generator
-) -> tuple[dict[int, Floats], dict[int, Floats]]:
+) -> tuple[dict[int, _Correction], dict[int, _Correction]]:
     """Boxed objects and false boxes, by the number of their photograph."""
-    missed, false = dict[int, Floats](), dict[int, Floats]()
+    missed, false = dict[int, _Correction](), dict[int, _Correction]()
     for number in rng.permutation(len(cases)).tolist():
         case, (found, outcome) = cases[number], before[number]
         if outcome.missed and len(missed) < _EACH_KIND:
             box = outcome.missed[rng.integers(len(outcome.missed))]
-            missed[number] = boxed(case.tokens, case.whole, box)
+            missed[number] = _Correction(box, boxed(case.tokens, case.whole, box))
         if outcome.false and len(false) < _EACH_KIND:
-            false[number] = not_an_object(found[rng.choice(outcome.false)].patches)
+            box, _, patches = found[rng.choice(outcome.false)]
+            false[number] = _Correction(box, not_an_object(patches))
     return missed, false
 
 
-def _next_view(case: Case, network: PatchTokens) -> Case:
+def _next_view(case: Case, network: PatchTokens) -> tuple[Case, Box]:
     """The photograph's middle in duller light, so that no patch shows what it showed before."""
     size = np.array(case.whole[2:])
     corner = (size * (1 - _NEXT_VIEW) / 2).astype(int)
@@ -129,4 +145,4 @@ def _next_view(case: Case, network: PatchTokens) -> Case:
     low, high = (edge.clip(0, window[2:]) for edge in (low, low + case.photo.boxes[:, 2:]))
     boxes = np.hstack([low, high - low])[(high > low).all(axis=1)]
     photo = case.photo._replace(pixels=pixels, owners=window.cut(case.photo.owners), boxes=boxes)
-    return Case(photo, network(pixels), case.head)
+    return Case(photo, network(pixels), case.head), window

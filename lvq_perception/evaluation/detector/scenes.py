@@ -15,6 +15,7 @@ from lvq_perception.evaluation.detector.litter import Owners, Photo
 from lvq_perception.evaluation.detector.things import (
     Sprite,
     blob,
+    card,
     creature,
     cut_out,
     heap,
@@ -26,6 +27,8 @@ from lvq_perception.util.arrays import Floats, Pixels
 
 Scene = tuple[Pixels, Owners]
 _SIZES = (336, 252), (336, 252), (252, 336), (392, 220)
+# The shares of litter, blobs, creatures, hoses and cards.
+_LARGE_KINDS, _SMALL_KINDS = (0.22, 0.2, 0.23, 0.15, 0.2), (0.55, 0.18, 0.08, 0.05, 0.14)
 
 
 def scenes(photos: Sequence[Photo], rounds: int, seed: int) -> Iterator[Scene]:
@@ -97,7 +100,7 @@ def _view(photo: Photo, share: float, rng: Generator) -> tuple[Floats, Owners]:
 def _mark_ground(image: Floats, owners: Owners, rng: Generator) -> None:
     """Now and then a painted line, through which the ground shows, and a cast shadow."""
     shape = owners.shape
-    if rng.random() < 0.25:
+    if rng.random() < 0.3:
         line = wavy_line(shape, rng.uniform(3, 16), rng.uniform(0, 0.25), rng, length=2.0)
         grain = image.mean(axis=-1) / max(float(image.mean()), 1)
         paint = np.clip(rng.uniform(0.3, 0.8) * grain * (1 + 0.3 * noise(shape, 3, rng)), 0, 0.9)
@@ -134,9 +137,11 @@ def _scatter(
     centre, side = np.zeros(2), 0.0
     for number in range(1 if large else rng.integers(1, 6)):
         last, side = side, height * (rng.uniform(0.5, 1.3) if large else 0.09 * 4.5 ** rng.random())
-        kind = rng.choice(4, p=[0.25, 0.3, 0.3, 0.15] if large else [0.6, 0.25, 0.1, 0.05])
+        kind = rng.choice(5, p=_LARGE_KINDS if large else _SMALL_KINDS)
         if kind == 0 and litter:
             sprite = cut_out(*litter[rng.integers(len(litter))], int(side), rng)
+        elif kind == 4:
+            sprite = card(int(side), rng)
         elif kind == 3:
             sprite = hose(int(max(side, 0.5 * height)), rng)
         else:

@@ -46,6 +46,24 @@ def blob(side: int, grounds: Sequence[Photo], rng: Generator) -> Sprite:
     return _dressed(cover, grounds, rng)
 
 
+def card(side: int, rng: Generator) -> Sprite:
+    """A flat thing of one colour, such as a lid or a sheet, with or without print on it."""
+    cover = np.zeros((side, side), np.float32)
+    sides = side * rng.permutation([0.75, rng.uniform(0.4, 0.65)])
+    shape = (side / 2, side / 2), tuple(sides), rng.choice([0, rng.uniform(0, 90)])
+    if rng.random() < 0.7:
+        cv2.fillPoly(cover, [cv2.boxPoints(shape).astype(np.int32)], 1)
+    else:
+        cv2.ellipse(cover, shape, 1, -1)
+    colours = np.full((side, side, 3), _colour(rng, rng.choice([0.3, 1, 1]))).clip(0, 255)
+    printed = colours.astype(np.uint8)
+    for line in range(rng.choice([0, 0, 1, 3])):
+        text = "".join(map(chr, rng.integers(ord("A"), ord("Z"), 5)))
+        start, ink = (side // 4, side * (6 + 2 * line) // 14), rng.uniform(0, 255, 3).tolist()
+        cv2.putText(printed, text, start, cv2.FONT_HERSHEY_SIMPLEX, side / 190, ink, 1 + side // 80)
+    return Sprite(printed.astype(np.float32), _blurred(cover, 0.5))
+
+
 def creature(side: int, grounds: Sequence[Photo], rng: Generator) -> Sprite:
     """A body with limbs and a ragged outline."""
     cover = np.zeros((side, side), np.float32)
