@@ -14,7 +14,7 @@ from lvq_perception.vision.grouping import Blob, edges, group, mean_tokens
 from lvq_perception.vision.objectness import Head
 from lvq_perception.vision.patch_tokens import PatchTokens, Tokens
 
-THRESHOLD = 0.42
+THRESHOLD = 0.44
 """The lowest score of a box that is reported."""
 _SAME_IOU, _PART = 0.4, 0.8
 # Cosines: for a boxed object to be told within a larger box, and for a fragment to belong to it.

@@ -81,9 +81,9 @@ def test_an_object_that_fills_most_of_the_frame_is_one_box(detector):
 
 
 def test_a_region_leaves_out_the_rest_and_a_cut_object_touches_its_edge(detector):
-    (found,) = detector.detect(scene(), Box(0, 20, 120, 200))
-    assert found.box.x + found.box.width == 120
-    assert found.box.iou(Box(60, 70, 60, 80)) > 0.7
+    (found,) = detector.detect(scene(), Box(150, 100, 190, 200))
+    assert found.box.x + found.box.width == 340
+    assert found.box.iou(Box(270, 170, 70, 80)) > 0.7
 
 
 @pytest.mark.parametrize(
