@@ -13,7 +13,7 @@ FALSE_ALARMS = 0.1
 """The share of frames of taught objects that may be called novel."""
 MAX_APPROACHES = 400
 _ENOUGH = 5
-_APPROACH_SHARE, _PHOTO_SHARE = 0.5, 0.82
+_APPROACH_SHARE, _PHOTO_SHARE = 0.5, 0.78
 """The threshold before objects have been taught twice, as a share of their novelty to each other.
 A second photograph, taken elsewhere, differs far more than a robot's second approach."""
 

@@ -20,6 +20,9 @@ REFRESH_SHARE, REFRESH_FRAMES = 0.05, 256
 """The metric is renewed for a new class, and after this share or number of further frames.
 For long vectors, whose metric is dear, it is twice that."""
 _BATCH = 256
+_ENOUGH_DIRECTIONS = 64
+"""The metric of long vectors sees only the directions that its lessons span. With fewer than these
+it is blind to most of how an untaught object differs, and novelty leans on the plain distance."""
 
 
 @dataclass(frozen=True)
@@ -137,6 +140,8 @@ class ApproachLVQ:
         pairs = list(zip(winners.tolist(), slots.tolist(), strict=True))
         offsets = frames - np.array([self._all[label].means[slot] for label, slot in pairs])
         plain = np.einsum("ij,ij->i", offsets, offsets)
+        if not self._scatter.is_exact:
+            near = near + (plain - near) * max(1 - distances.rank / _ENOUGH_DIRECTIONS, 0)
         novelty = np.sqrt(plain * near * (1 - certainty) / (1 + certainty))
         online = [
             label in self._own and slot < len(self._own[label].means) for label, slot in pairs

@@ -63,3 +63,12 @@ def test_one_photograph_carries_to_another_place(data_folder, tmp_path):
     assert evaluate_few_shots(photos, learners, range(3))[0]["ours"] > 0.8
     novelty = evaluate_novelty(photos, learners, range(10), split=split_shots)
     assert novelty["taught_called_novel"] < 0.2 and novelty["untaught_called_novel"] > 0.6
+
+
+@pytest.mark.parametrize("classes", [1, 2, 3])
+def test_with_long_vectors_strangers_are_novel_from_the_first_lesson_on(classes):
+    world, fit = Things(classes=8, dimension=700, look=0.1), Learners(Recipe(), 700).fit
+    lessons = world.approaches(1, range(classes))
+    learner, threshold = fit(lessons), novelty_threshold(fit, lessons)
+    assert (learner.predict(world.frames(0)).novelty < threshold).all()
+    assert (learner.predict(world.frames(7)).novelty > threshold).all()
