@@ -11,6 +11,7 @@ _HOMES = {
     "IOLVQ": "learning.paper.iolvq",
     "Lesson": "profile.journal",
     "LvqError": "util.errors",
+    "ObjectResult": "types",
     "OOL": "learning.paper.ool",
     "Predictions": "learning.prediction",
     "Receipt": "types",

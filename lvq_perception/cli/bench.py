@@ -72,7 +72,7 @@ def _cells(row: Row) -> list[str]:
     target = ""
     if row.target is not None:
         bound = "at least" if row.rule == FASTER else row.rule
-        target = f"{bound} {row.target:g}{f' {row.unit}' if row.rule == UNDER else times}"
+        target = f"{bound} {row.target:.3g}{f' {row.unit}' if row.rule == UNDER else times}"
     return [
         f"{_rounded(row.ours)} {row.unit}",
         row.beside,

@@ -7,13 +7,13 @@ import sys
 import pytest
 
 from lvq_perception.cli.main import main
-from lvq_perception.evaluation.bench.rows import AT_MOST, FASTER, UNDER, Row
+from lvq_perception.evaluation.bench.rows import AT_LEAST, AT_MOST, FASTER, UNDER, Row
 from lvq_perception.evaluation.bench.suite import run_benchmark
 from lvq_perception.evaluation.bench.workload import Sizes, Workload
 
 TINY = Sizes(
     dimension=8, wide_dimension=600, classes=3, prototypes=2, frames=60, lessons=12, turns=2,
-    epochs=1, kinds=2, seconds=1, stretches=1, season=12,
+    epochs=1, kinds=2, seconds=1, stretches=1, season=12, passes=1,
 )  # fmt: skip
 
 
@@ -27,6 +27,8 @@ def load(tmp_path_factory):
     [
         (AT_MOST, 0.25, 0.25, True),
         (AT_MOST, 0.2, 0.25, False),
+        (AT_LEAST, 0.25, 0.25, True),
+        (AT_LEAST, 0.3, 0.25, False),
         (FASTER, 4, 4, True),
         (FASTER, 5, 4, False),
         (UNDER, 3, 0.25, True),
@@ -44,6 +46,7 @@ def test_a_row_is_judged_by_its_rule(rule, target, ratio, met):
     [
         ("frame", "rclpy", ["bare ONNX Runtime call", "VGG19 in float32", "Frames a second"]),
         ("networks", "onnx", ["plain int8", "whole pass", "the detector", "plain graph", "112"]),
+        ("scene", "motmetrics", ["whole-frame", "every frame", "lawn", "found", "named", "0.25 s"]),
         ("river", "river", ["KNNClassifier", "exact search"]),
         ("wide", "onnxruntime", ["one VGG19 call"]),
         ("disk", "sqlite3", ["disk"]),

@@ -30,6 +30,8 @@ def test_a_switch_a_late_find_a_wrong_name_and_a_false_box_are_each_counted():
         seconds=3,
         passes=2,
         found=1,
+        views=8,
+        found_views=5,
         one_track=1,
         prompt=1,
         named=1,

@@ -9,6 +9,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
+from lvq_perception.evaluation.bench.workload import RATE
 from lvq_perception.json_codec.outputs import result_to_json
 from lvq_perception.live.frames import Frame
 from lvq_perception.live.session import Session
@@ -20,8 +21,6 @@ from lvq_perception.types import FrameResult
 from lvq_perception.util.arrays import Pixels
 from lvq_perception.util.errors import LvqError
 
-RATE = 30
-"""The camera's frames a second."""
 _PATIENCE = 60.0
 
 

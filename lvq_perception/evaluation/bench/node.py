@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lvq_perception.evaluation.bench.rows import AT_MOST, UNDER, Row
-from lvq_perception.evaluation.bench.workload import APPROACH, LESSON, Workload
+from lvq_perception.evaluation.bench.workload import APPROACH, LESSON, RATE, Workload
 from lvq_perception.evaluation.optional import require
 from lvq_perception.live import calibrator
 from lvq_perception.ros.context import require_ros
@@ -55,7 +55,6 @@ def under_teaching(load: Workload) -> list[Row]:
     """Stretches with and without labels take turns. Then the camera stops."""
     require_ros()
     require("psutil")
-    from lvq_perception.evaluation.bench.message_path import RATE
 
     sizes, plain, taught = load.sizes, [], []
     frames = APPROACH * math.ceil(sizes.seconds * RATE / APPROACH)

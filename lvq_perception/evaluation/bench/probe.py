@@ -13,7 +13,8 @@ from rclpy.node import Node
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
 
-from lvq_perception.evaluation.bench.message_path import RATE, camera_message
+from lvq_perception.evaluation.bench.message_path import camera_message
+from lvq_perception.evaluation.bench.workload import RATE
 from lvq_perception.ros.child import Child, running_child
 from lvq_perception.ros.context import ros_node
 from lvq_perception.ros.diagnostics import values_of

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-AT_MOST, FASTER, UNDER = "at most", "times faster", "under"
+AT_MOST, AT_LEAST, FASTER, UNDER = "at most", "at least", "times faster", "under"
 
 
 @dataclass(frozen=True)
@@ -17,13 +17,13 @@ class Row:
     beside: str = ""
     theirs: float | None = None
     rule: str = ""
-    """`AT_MOST` bounds ours / theirs, `FASTER` theirs / ours, and `UNDER` our figure itself."""
+    """`AT_MOST` and `AT_LEAST` bound ours / theirs, `FASTER` theirs / ours, `UNDER` ours itself."""
     target: float | None = None
 
     @property
     def ratio(self) -> float | None:
         """Theirs / ours under the rule `FASTER`, and else ours / theirs."""
-        if self.ours is None or self.theirs is None:
+        if self.ours is None or not self.theirs:
             return None
         return self.theirs / self.ours if self.rule == FASTER else self.ours / self.theirs
 
@@ -34,7 +34,11 @@ class Row:
             return None
         if self.ratio is None or self.rule == UNDER:
             return self.ours < self.target
-        return self.ratio >= self.target if self.rule == FASTER else self.ratio <= self.target
+        return (
+            self.ratio >= self.target
+            if self.rule in (FASTER, AT_LEAST)
+            else self.ratio <= self.target
+        )
 
     def record(self) -> dict[str, Any]:
         """For JSON."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from lvq_perception.evaluation.bench import frames, growth, learners, networks, node, season
+from lvq_perception.evaluation.bench import frames, growth, learners, networks, node, scenes, season
 from lvq_perception.evaluation.bench.rows import Row
 from lvq_perception.evaluation.bench.workload import Workload
 from lvq_perception.util.errors import LvqError
@@ -10,6 +10,7 @@ from lvq_perception.util.errors import LvqError
 BENCHMARKS: dict[str, tuple[str, Callable[[Workload], list[Row]]]] = {
     "frame": (frames.WORK, frames.message_to_result),
     "networks": (networks.WORK, networks.tuned_beside_plain),
+    "scene": (scenes.WORK, scenes.at_camera_rate),
     "gmlvq": (learners.GMLVQ, learners.beside_sklvq),
     "river": (f"{learners.STEP}, beside river", learners.beside_river),
     "wide": (f"{learners.STEP}, beside VGG19", learners.beside_vgg19),

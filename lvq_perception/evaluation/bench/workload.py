@@ -1,6 +1,7 @@
 """What the benchmarks work on: their sizes, seeded vectors, garden frames and profiles."""
 
 import itertools
+import os
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from lvq_perception.data.drive import World, real_world, simulated_world
 from lvq_perception.data.garden import garden
 from lvq_perception.profile.journal import Lesson
 from lvq_perception.recognizer import Recognizer
@@ -17,6 +19,8 @@ from lvq_perception.settings import Runtime
 from lvq_perception.util.arrays import Floats, Pixels
 from lvq_perception.util.progress import Progress, silent
 
+RATE = 30
+"""The camera's frames a second."""
 APPROACH = 15
 """Frames in an approach of the garden: half a second at the camera's rate."""
 LESSON = 10
@@ -42,6 +46,8 @@ class Sizes:
     epochs: int = 3
     kinds: int = 10
     """Of garden objects."""
+    passes: int = 40
+    """Objects that are passed on a drive."""
     seconds: float = 10.0
     """Of each stretch of streaming or idling."""
     stretches: int = 3
@@ -57,6 +63,7 @@ QUICK = Sizes(
     seconds=4,
     stretches=1,
     season=200,
+    passes=10,
 )
 
 
@@ -86,6 +93,12 @@ class Workload:
             (str(scenes.items[rows[0]].label), list(scenes.select(rows).frames()))
             for rows in scenes.approaches()
         ]
+
+    @cached_property
+    def world(self) -> World:
+        """Of the drives: the real one if LVQ_DATA names the public data."""
+        folder = os.environ.get("LVQ_DATA")
+        return real_world(Path(folder)) if folder else simulated_world()
 
     @cached_property
     def vgg19(self) -> Callable[[], object]:

@@ -26,6 +26,9 @@ class Counts:
     """Objects that were whole in some frame."""
     found: int = 0
     """Passes that were reported in at least half of the frames in which they were whole."""
+    views: int = 0
+    """Frames in which an object was whole, counted for each object."""
+    found_views: int = 0
     one_track: int = 0
     """Passes that had a single number for as long as half of the object was in view."""
     prompt: int = 0
@@ -93,6 +96,8 @@ def count(log: Log) -> Counts:
         seconds=log[-1][1].stamp - log[0][1].stamp,
         passes=len(whole),
         found=sum(2 * sum(hit for _, hit in seen) >= len(seen) for seen in whole.values()),
+        views=sum(map(len, whole.values())),
+        found_views=sum(hit for seen in whole.values() for _, hit in seen),
         one_track=sum(len(numbers[id]) == 1 for id in whole),
         prompt=sum(any(hit and at - s[0][0] <= 0.25 for at, hit in s) for s in whole.values()),
         named=sum(answer.approach_label == labels[id] for id, answer in longest.items()),
