@@ -20,8 +20,8 @@ MAX_ROWS = 1024
 """Of each of the two kinds. Only the newest rows act."""
 _MAX_OBJECT_ROWS, _MAX_VIEW_ROWS = 4, 8
 # A boxed object is recalled if one patch is this like it. Its outline reaches to the row's cosine.
-_RECALL = 0.84
-_MIN_COSINE, _MIN_MARGIN = 0.72, 0.04
+_RECALL = 0.82
+_MIN_COSINE, _MIN_MARGIN = 0.78, 0.04
 _SMALL_PATCHES, _FAINT = 6, 0.03
 # The cosine at which a box is hidden, for scores of 0.5 and 1: a sure box must be a close match.
 _HIDING = 0.7, 0.88

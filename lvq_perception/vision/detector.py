@@ -16,9 +16,9 @@ from lvq_perception.vision.patch_tokens import PatchTokens, Tokens
 
 THRESHOLD = 0.44
 """The lowest score of a box that is reported."""
-_SAME_IOU, _PART = 0.4, 0.8
+_SAME_IOU, _PART = 0.6, 0.8
 # Cosines: for a boxed object to be told within a larger box, and for a fragment to belong to it.
-_WITHIN, _AKIN = 0.86, 0.7
+_WITHIN, _AKIN = 0.84, 0.7
 
 
 class Found(NamedTuple):

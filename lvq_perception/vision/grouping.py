@@ -22,6 +22,7 @@ _SEAM_WEIGHT = 2.0
 # So little evidence joins two pieces, unless they lie in a crowd and are of similar size.
 _JOIN, _JOIN_IN_CROWD, _CROWD, _LIMB = 0.15, 0.5, 4, 0.2
 _SCORED_CELLS = 8
+_DOUBTFUL, _SURE = 0.75, 0.9
 _ZOOM = 4
 
 
@@ -60,7 +61,20 @@ def group(maps: Maps, tokens: Tokens, head: Head) -> list[Blob]:
         cells = objects == number
         count = max(_SCORED_CELLS, int(cells.sum()) // 4)
         blobs.append(Blob(cells, float(np.sort(maps.cover[cells])[-count:].sum()) / count))
-    return sorted(blobs, key=lambda blob: -blob.score)
+    blobs.sort(key=lambda blob: -blob.score)
+    sure = [blob for blob in blobs if blob.score >= _SURE]
+    return [b for b in blobs if b.score >= _DOUBTFUL or not any(_hangs_on(b, s) for s in sure)]
+
+
+def _hangs_on(scrap: Blob, body: Blob) -> bool:
+    """Whether it is small, close to the body and mostly within the body's box, as a leg is."""
+    area, cells = scrap.cells.sum(), body.cells.astype(np.uint8)
+    x, y, width, height = cv2.boundingRect(cells)
+    return bool(
+        area < _LIMB * cells.sum()
+        and scrap.cells[y : y + height, x : x + width].sum() > area / 2
+        and cv2.dilate(cells, np.ones((2 * CELLS + 1,) * 2, np.uint8))[scrap.cells].any()
+    )
 
 
 def edges(blob: Blob, cover: Floats) -> Floats:
