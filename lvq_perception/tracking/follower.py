@@ -16,7 +16,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from lvq_perception.settings import Tracking
-from lvq_perception.tracking.motion import Motion, likeness
+from lvq_perception.tracking.motion import Motion
 from lvq_perception.tracking.target import Target, corners_of, share_inside
 from lvq_perception.types import Box, Detection
 from lvq_perception.util import limits
@@ -34,6 +34,10 @@ _SAME_OBJECT = 0.8
 _REPORT_FOR, _REMEMBER_FOR, _MERGED_FOR = 0.55, 1.2, 2.0
 """Seconds after its last detection that an object is still reported, can still be found again,
 and is still carried while it shares one detection with another."""
+_SURE, _SLOW_STEP = 0.7, 0.25
+"""A new box with a lower score is reported only once it is seen again, unless frames are more than
+so many seconds apart."""
+_MAX_SPLITS = 2
 _NAMINGS_PER_SECOND = 30
 
 
@@ -60,7 +64,8 @@ class Follower:
         if self._stream != (stream := (run, pixels.shape)):
             self._targets, self._stream, self._detected_at = [], stream, -math.inf
         elapsed, self._time = min(max(time - self._time, 0), 1), time
-        surprised = self._motion.advance(pixels) | self._carry(view, elapsed)
+        is_new_scene = self._motion.advance(pixels) or self._detected_at == -math.inf
+        surprised = self._carry(view, elapsed) or is_new_scene
         named: dict[Box, Detection] = {}
 
         def describe(box: Box) -> Detection:
@@ -73,9 +78,12 @@ class Follower:
         if detects := eager or surprised or time - self._detected_at >= settings.detect_interval:
             self._detected_at = time
             self._match(self._extractor.detector.detect(pixels, view), view, describe)
+            for target in self._targets if is_new_scene or elapsed > _SLOW_STEP else ():
+                target.tentative = False  # There is no second look to wait for.
         shown = self._shown(view)
         budget = max(1, round(elapsed * _NAMINGS_PER_SECOND)) - detects
-        for target in shown if eager else self._due(shown, unsure)[:budget]:
+        unnamed = [target for target in shown if target.vector is None]
+        for target in shown if eager else unnamed or self._due(shown, unsure)[:budget]:
             describe(shown[target].box or view)
         return main_first([self._finish(*each, named) for each in shown.items()])
 
@@ -89,11 +97,13 @@ class Follower:
         for target, shift, growth, found in zip(boxes, *flows, strict=True):
             if found and elapsed:
                 target.velocity += 0.5 * (shift / elapsed - target.velocity)
-            target.move(shift if found else target.velocity * elapsed, growth, view)
-            before, target.look = target.look, self._motion.look(target.corners)
-            assert before is not None
-            if likeness(before, target.look) < _LOST and not target.lost:
+            step = shift if found else target.velocity * elapsed
+            if (
+                not target.lost
+                and self._motion.persistence(corners_of(boxes[target]), step) < _LOST
+            ):
                 target.lost, surprised = True, surprised or not target.is_cut(view)
+            target.move(step, growth, view)
         return surprised
 
     def _match(self, found: "list[Found]", view: Box, describe: Callable[[Box], Detection]) -> None:
@@ -103,17 +113,19 @@ class Follower:
             target.misses += 1
         found = [each for each in found if not self._holds_several(each.box, boxes)]
         free = [target for target in boxes if target.misses]
+        for target in free:
+            found = _with_pieces_joined(target, boxes, found)
         overlaps = np.array([[_overlap(boxes[t], each.box) for t in free] for each in found])
         owners: dict[int, Target] = {}
         for row, column in _best_pairs(overlaps, _MIN_OVERLAP):
             target = free[column]
-            if not target.lost or _cosine(target, describe(found[row].box)) >= _SAME_OBJECT:
+            if not target.lost or _cosine(target, found[row].box, describe) >= _SAME_OBJECT:
                 owners[row] = target
         rest = [row for row in range(len(found)) if row not in owners]
         missing = [t for t in self._targets if t.misses and t not in owners.values()]
         cosines = np.array(
             [
-                [_cosine(t, describe(found[row].box)) * _near(t, found[row].box) for t in missing]
+                [_near(t, found[row].box) and _cosine(t, found[row].box, describe) for t in missing]
                 for row in rest
             ]
         )
@@ -122,7 +134,6 @@ class Follower:
             if row not in owners:
                 owners[row] = Target(next(self._keys), corners_of(each.box))
                 self._targets.append(owners[row])
-                describe(each.box)
             self._update(owners[row], each, view)
         alive = (t for t in self._targets if not t.misses or self._age(t) <= _REMEMBER_FOR)
         self._targets = sorted(alive, key=lambda t: t.misses)[: 2 * limits.OBJECTS_PER_FRAME]
@@ -142,7 +153,7 @@ class Follower:
     def _update(self, target: Target, found: "Found", view: Box) -> None:
         target.corners, target.cut_sides = corners_of(found.box), cut_sides(found.box, view)
         target.score, target.patches = found.score, found.patches
-        target.detected_at, target.look = self._time, self._motion.look(target.corners)
+        target.detected_at, target.tentative = self._time, not target.hits and found.score < _SURE
         target.hits, target.misses, target.lost = target.hits + 1, 0, False
 
     def _age(self, target: Target) -> float:
@@ -153,7 +164,8 @@ class Follower:
         boxes: dict[Target, Box] = {}
         for target in self._targets:
             coasting = target.hits >= 2 and not target.lost and self._age(target) <= _REPORT_FOR
-            if (box := target.box(view)) is None or len(boxes) == limits.OBJECTS_PER_FRAME:
+            box = target.box(view)
+            if box is None or target.tentative or len(boxes) == limits.OBJECTS_PER_FRAME:
                 continue
             if not target.misses or (
                 coasting and all(share_inside(box, other) < 0.6 for other in boxes.values())
@@ -175,10 +187,13 @@ class Follower:
         """The objects whose naming is due, the most overdue first."""
         overdue = {
             target: target.overdue(
-                self._time, clear=not (seen.cut or seen.overlapped), unsure=target.key in unsure
+                self._time,
+                self._motion.look(target.corners),
+                clear=not (seen.cut or seen.overlapped),
+                unsure=target.key in unsure,
             )
             for target, seen in shown.items()
-            if target.vector is not None and not target.misses and not target.lost
+            if not target.misses and not target.lost
         }
         return sorted((t for t in overdue if overdue[t] >= 1), key=lambda t: -overdue[t])
 
@@ -186,7 +201,8 @@ class Follower:
         if seen.box not in named:
             return seen
         view = named[seen.box]
-        target.vector, target.named_at, target.named_look = view.vector, self._time, target.look
+        target.vector, target.named_at = view.vector, self._time
+        target.named_look = self._motion.look(target.corners)
         target.whole_views += not (seen.cut or seen.overlapped)
         return replace(
             seen,
@@ -208,10 +224,31 @@ def _near(target: Target, box: Box) -> bool:
     return bool(np.hypot(*offset) <= reach)
 
 
-def _cosine(target: Target, detection: Detection) -> float:
-    assert target.vector is not None and detection.vector is not None
-    lengths = np.linalg.norm(target.vector) * np.linalg.norm(detection.vector)
-    return float(target.vector @ detection.vector / max(float(lengths), 1e-30))
+def _cosine(target: Target, box: Box, describe: Callable[[Box], Detection]) -> float:
+    if target.vector is None or (vector := describe(box).vector) is None:
+        return 0.0
+    lengths = float(np.linalg.norm(target.vector) * np.linalg.norm(vector))
+    return float(target.vector @ vector / max(lengths, 1e-30))
+
+
+def _with_pieces_joined(
+    target: Target, boxes: dict[Target, Box], found: "list[Found]"
+) -> "list[Found]":
+    """The detector now and then sees a known object as several pieces. They are joined again,
+    unless it keeps seeing them apart."""
+    others = [box for other, box in boxes.items() if other is not target and not other.lost]
+    is_piece = [
+        share_inside(each.box, boxes[target]) >= 0.6 and all(each.box.iou(b) < 0.4 for b in others)
+        for each in found
+    ]
+    target.splits = target.splits + 1 if sum(is_piece) > 1 else 0
+    if target.lost or not 0 < target.splits < min(target.hits, _MAX_SPLITS + 1):
+        return found
+    pieces = list(itertools.compress(found, is_piece))
+    corners = np.array([corners_of(each.box) for each in pieces]).astype(int)
+    low, high = corners[:, :2].min(axis=0), corners[:, 2:].max(axis=0)
+    whole = pieces[0]._replace(box=Box(*low.tolist(), *(high - low).tolist()))
+    return [whole, *(each for each, piece in zip(found, is_piece, strict=True) if not piece)]
 
 
 def _best_pairs(scores: Floats, least: float) -> list[tuple[int, int]]:

@@ -22,11 +22,12 @@ class Motion:
         self._before: cv2.typing.MatLike | None = None
         self._scale = 1.0
         self._small: Pixels = np.zeros((1, 1, 3), np.uint8)
+        self._small_before = self._small
         self._scene: Floats | None = None
 
     def advance(self, pixels: Pixels) -> bool:
         """Take in the next frame. Returns whether it plainly shows another scene."""
-        self._small = shrink(pixels, _LONGEST_SIDE)
+        self._small_before, self._small = self._small, shrink(pixels, _LONGEST_SIDE)
         self._scale = self._small.shape[1] / pixels.shape[1]
         self._before, self._grey = self._grey, cv2.cvtColor(self._small, cv2.COLOR_BGR2GRAY)
         before, self._scene = self._scene, self.look(np.array([0, 0, *pixels.shape[1::-1]]))
@@ -55,12 +56,27 @@ class Motion:
             growths[n] = 1 + np.clip(np.median(outward), -0.05, 0.05)
         return shifts / self._scale, growths, enough
 
+    def persistence(self, box: Floats, shift: Floats) -> float:
+        """The likeness of a box in the frame before to where it has moved, as far as both frames
+        show it. One if that is too little to tell."""
+        size = np.array(self._small.shape[1::-1]) / self._scale
+        low, high = np.maximum(box[:2], -shift), np.minimum(box[2:], size - shift)
+        if (high - low).min() * self._scale < _LOOK:
+            return 1.0
+        common = np.concatenate([low, high])
+        return likeness(
+            self._look(self._small_before, common), self.look(common + np.tile(shift, 2))
+        )
+
     def look(self, box: Floats) -> Floats:
         """A tiny picture of a box in the present frame, in units of its own brightness."""
-        height, width = self._small.shape[:2]
+        return self._look(self._small, box)
+
+    def _look(self, small: Pixels, box: Floats) -> Floats:
+        height, width = small.shape[:2]
         left, top = np.clip(box[:2] * self._scale, 0, (width - 1, height - 1)).astype(int)
         right, bottom = np.maximum(box[2:] * self._scale, (left + 1, top + 1)).astype(int)
-        part = self._small[top:bottom, left:right]
+        part = small[top:bottom, left:right]
         even = cv2.resize(part, (4 * _LOOK, 4 * _LOOK), interpolation=cv2.INTER_LINEAR)
         tiny = cv2.resize(even, (_LOOK, _LOOK), interpolation=cv2.INTER_AREA).astype(np.float32)
         return np.asarray(tiny / (tiny.mean() + 8))

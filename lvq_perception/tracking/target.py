@@ -35,7 +35,10 @@ class Target:
     """Passes of the detector that found it, and passes in a row that did not."""
     lost: bool = False
     """Its box has stopped showing what it did, so a detection there may be another object."""
-    look: Floats | None = None
+    tentative: bool = False
+    """The detector has seen it only once, and was not sure."""
+    splits: int = 0
+    """Passes in a row in which the detector saw it as several pieces."""
     vector: Floats | None = None
     named_at: float = -math.inf
     named_look: Floats | None = None
@@ -60,16 +63,17 @@ class Target:
         reaching = np.concatenate([np.minimum(moved, edges)[:2], np.maximum(moved, edges)[2:]])
         self.corners = np.where(self.cut_sides, reaching, moved)
 
-    def overdue(self, time: float, *, clear: bool, unsure: bool) -> float:
+    def overdue(self, time: float, look: Floats, *, clear: bool, unsure: bool) -> float:
         """The time since it was last named, in units of the time that it may go unnamed."""
-        assert self.look is not None and self.named_look is not None
+        if self.named_look is None:
+            return math.inf
         if not clear:
             interval = math.inf if self.whole_views else _WHILE_CUT
         elif not self.whole_views:
             return math.inf
         elif self.whole_views < _FIRST_VIEWS:
             interval = _WHILE_NEW
-        elif unsure or likeness(self.look, self.named_look) < _CHANGED:
+        elif unsure or likeness(look, self.named_look) < _CHANGED:
             interval = _WHILE_UNSURE
         else:
             interval = _SETTLED

@@ -36,14 +36,16 @@ def picture(tiles, shift=(0, 0)):
 
 class TileDetector:
     def __init__(self):
-        self.passes, self.blind = 0, False
+        self.passes, self.blind, self.score, self.halves = 0, False, 0.9, False
 
     def detect(self, pixels, region):
         self.passes += 1
         coloured = (np.ptp(region.cut(pixels), axis=2) > 40).astype(np.uint8)
         boxes = cv2.connectedComponentsWithStats(coloured)[2][1:, :4].tolist()
         found = [Box(x + region.x, y + region.y, w, h) for x, y, w, h in boxes]
-        return [] if self.blind else [Found(box, 0.9, np.ones((1, 2))) for box in found]
+        if self.halves:
+            found = [b._replace(x=b.x + dx, width=b.width // 2) for b in found for dx in (0, 24)]
+        return [] if self.blind else [Found(box, self.score, np.ones((1, 2))) for box in found]
 
 
 class Run:
@@ -99,6 +101,20 @@ def test_a_short_miss_of_the_detector_is_bridged_and_a_long_one_ends_the_track()
     assert [run.see(tiles) for _ in range(60)][18:] == [[]] * 42
     run.detector.blind = False
     assert [run.see(tiles) for _ in range(7)][-1][0].key != key
+
+
+def test_a_faint_box_is_reported_once_it_is_seen_again_but_at_once_in_a_first_frame():
+    run = Run(rate=6)
+    run.detector.score = 0.5
+    assert len(run.see([(RED, 100, 100)])) == 1
+    assert [len(run.see([(RED, 100, 100), (BLUE, 200, 100)])) for _ in range(2)] == [1, 2]
+
+
+def test_an_object_stays_one_unless_the_detector_keeps_seeing_pieces():
+    run, tiles = Run(rate=6), [(RED, 100, 100)]
+    assert [len(run.see(tiles)) for _ in range(4)] == [1] * 4
+    run.detector.halves = True
+    assert [len(run.see(tiles)) for _ in range(4)] == [1, 1, 2, 2]
 
 
 def test_two_objects_that_cross_keep_their_keys():
