@@ -28,6 +28,12 @@
     # Nobody is there to take the uncertain cases:
     # max_person_share: 0
 
+/**/obstacles:
+  ros__parameters:
+    # Without tf: the camera's height in metres, and its pitch in radians down.
+    # camera_height: 0.7
+    # camera_pitch: 0.9
+
 /**/feature_extractor:
   ros__parameters:
     # These must match the recognizer's profile.

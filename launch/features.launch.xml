@@ -10,13 +10,15 @@
   <arg name="config" default="$(find-pkg-share lvq_perception)/config/robot.yaml" description="A parameter file."/>
   <arg name="input" default="" description="raw or compressed."/>
   <arg name="backbone" default="" description="A name from `lvq models`, or an .onnx file."/>
-  <arg name="crop" default="" description="full, centre, foreground or x,y,width,height."/>
+  <arg name="crop" default="" description="objects, full, centre, foreground or x,y,width,height."/>
   <arg name="device" default="" description="cpu, cuda or tensorrt."/>
   <arg name="weights" default="" description="A folder with the backbone's weights, in place of the model hub."/>
   <arg name="use_sim_time" default="" description="true takes the time from /clock."/>
 
+  <include file="$(find-pkg-share lvq_perception)/launch/exits.launch.py"/>
+
   <node pkg="lvq_perception" exec="feature_node" name="feature_extractor" namespace="$(var namespace)"
-        ros_args="--params-file $(var config)" output="screen">
+        ros_args="--params-file $(var config)" output="screen" respawn="true" respawn_delay="2">
     <remap from="image" to="$(var image)"/>
     <param name="input" value="$(var input)" type="str"/>
     <param name="backbone" value="$(var backbone)" type="str"/>

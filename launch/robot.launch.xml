@@ -10,7 +10,7 @@
   <arg name="input" default="" description="raw, compressed or features."/>
   <arg name="profile" default="" description="The profile's folder, or temporary."/>
   <arg name="backbone" default="" description="For a new profile: a name from `lvq models`, or an .onnx file."/>
-  <arg name="crop" default="" description="For a new profile: full, centre, foreground or x,y,width,height."/>
+  <arg name="crop" default="" description="For a new profile: objects, full, centre, foreground or x,y,width,height."/>
   <arg name="device" default="" description="cpu, cuda or tensorrt."/>
   <arg name="weights" default="" description="A folder with the backbone's weights, in place of the model hub."/>
   <arg name="lossless" default="" description="true queues frames instead of letting the newest win."/>
@@ -18,9 +18,11 @@
   <arg name="target_accuracy" default="" description="The accuracy that the task needs, from 0 to 1."/>
   <arg name="use_sim_time" default="" description="true takes the time from /clock."/>
 
+  <include file="$(find-pkg-share lvq_perception)/launch/exits.launch.py"/>
+
   <!-- The config goes in ros_args, because launch would go on without a <param from> that is missing. -->
   <node pkg="lvq_perception" exec="recognizer_node" name="recognizer" namespace="$(var namespace)"
-        ros_args="--params-file $(var config)" output="screen">
+        ros_args="--params-file $(var config)" output="screen" respawn="true" respawn_delay="2">
     <remap from="image" to="$(var image)"/>
     <param name="input" value="$(var input)" type="str"/>
     <param name="profile" value="$(var profile)" type="str"/>
@@ -34,7 +36,7 @@
   </node>
 
   <node pkg="lvq_perception" exec="supervisor_node" name="supervisor" namespace="$(var namespace)"
-        ros_args="--params-file $(var config)" output="screen">
+        ros_args="--params-file $(var config)" output="screen" respawn="true" respawn_delay="2">
     <param name="target_accuracy" value="$(var target_accuracy)" type="str"/>
     <param name="use_sim_time" value="$(var use_sim_time)" type="str"/>
   </node>

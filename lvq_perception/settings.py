@@ -256,3 +256,30 @@ class Supervision(Settings):
     timeout: float = _setting(
         3.0, "Seconds of the recognizer's silence until `delegate`.", range=(1.5, 3600), live=True
     )
+
+
+@dataclass(frozen=True)
+class Ground(Settings):
+    """How objects are placed on the ground."""
+
+    camera_height: float = _setting(
+        0.0,
+        "Metres from the ground to the camera. At 0, the camera's pose is taken from tf.",
+        range=(0, 10),
+        live=True,
+    )
+    camera_pitch: float = _setting(
+        0.0,
+        "With `camera_height`: radians by which the camera looks down from the horizon.",
+        range=(-1.5708, 1.5708),
+        live=True,
+    )
+    ground_frame: str = _setting(
+        "base_footprint", "With tf: a frame whose plane z = 0 is the ground.", live=True
+    )
+    max_range: float = _setting(
+        3.0, "Metres up to which ground is reported as free.", range=(0.2, 20), live=True
+    )
+    rectified: bool = _setting(
+        False, "Whether the recognizer is given rectified images, such as `image_rect`.", live=True
+    )

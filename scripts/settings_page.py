@@ -11,6 +11,7 @@ GROUPS = {
     settings.Tracking: "`recognizer` and `feature_node`",
     settings.Streaming: "`recognizer`",
     settings.Supervision: "`supervisor`",
+    settings.Ground: "`obstacle_node`",
 }
 INTRODUCTION = """# Settings
 

@@ -81,7 +81,7 @@ def test_a_wheel_made_from_the_sdist_holds_what_runs_and_what_ros_looks_for(tmp_
     shared = [
         ROOT / "package.xml",
         ROOT / "plugin.xml",
-        *ROOT.glob("launch/*"),
+        *ROOT.glob("launch/*.launch.*"),
         *ROOT.glob("config/*"),
     ]
     assert {f"share/lvq_perception/{path.relative_to(ROOT)}" for path in shared} <= names

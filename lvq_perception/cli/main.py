@@ -31,6 +31,7 @@ COMMANDS = {
     "models": "list, fetch and compare backbones",
     "detector": "fetch, fit and measure the detector",
     "data": "download the Outdoor data",
+    "doctor": "check the installation and a running robot, and name each cure",
     "monitor": "watch and teach a robot in a window",
 }
 

@@ -24,6 +24,7 @@ from lvq_perception.json_codec.requests import Request
 from lvq_perception.live.calibrator import InChildProcess
 from lvq_perception.live.frame_worker import FrameWorker
 from lvq_perception.live.frames import Frame
+from lvq_perception.live.merging import MergeRequest, merge
 from lvq_perception.live.pipeline import Pipeline, Work
 from lvq_perception.live.reporter import Report
 from lvq_perception.recognizer import Recognizer
@@ -61,7 +62,7 @@ class Session:
         *,
         lossless: bool = False,
     ) -> None:
-        self._listener = listener
+        self._recognizer, self._settings, self._listener = recognizer, settings, listener
         self.pipeline = pipeline = Pipeline(
             recognizer, settings, time.monotonic, carry_out=self._defer, calibrate=InChildProcess
         )
@@ -84,7 +85,7 @@ class Session:
         """Hand over a frame. This returns at once."""
         self.worker.put(frame)
 
-    def put_request(self, request: Request) -> None:
+    def put_request(self, request: Request | MergeRequest) -> None:
         """Hand over a label or a command. This returns at once, and a reply follows."""
         now = time.monotonic()
         if len(self._arrivals) == self._arrivals.maxlen and now - self._arrivals[0] < 1:
@@ -93,6 +94,8 @@ class Session:
             excess = f"{limits.PENDING_LABELS} labels are pending"
         else:
             self._arrivals.append(now)
+            if isinstance(request, MergeRequest):  # It refers to no frame, so it waits for none.
+                return self._defer(partial(self._merge, request))
             return self.worker.queue.put_request(request)
         cause = f"{excess}, which is the limit; send it again later"
         return self._listener.on_reply(Reply(request.id, error=cause))
@@ -111,6 +114,11 @@ class Session:
 
     def _step(self, frame: Frame) -> None:
         self.pipeline.step(frame, partial(self._listener.on_result, frame))
+
+    def _merge(self, request: MergeRequest) -> Reply:
+        if not self._settings().learning:
+            return Reply(request.id, error="learning is switched off on this robot")
+        return merge(self._recognizer, request)
 
     def _defer(self, work: Work) -> None:
         def reply() -> None:

@@ -1,6 +1,7 @@
 """A node's one input: the subscription that matches its publisher, and that input's health."""
 
 import time
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -23,6 +24,8 @@ from lvq_perception.vision.decoding import decode_compressed, decode_raw
 
 _PATIENCE = 3.0
 """Seconds without frames until the diagnostics ask why."""
+_KEEPING_UP = 0.9
+"""The share of frames that must get a result."""
 _RELIABLE, _BEST_EFFORT = ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT
 
 
@@ -61,7 +64,9 @@ class CameraInput:
         if settings.input == "compressed" and not self.topic.endswith("/compressed"):
             self.topic += "/compressed"
         self._publishers: list[Any] = []
-        self._format = ""
+        self._format, self._dropped = "", 0
+        self._drops: deque[float] = deque(maxlen=3)
+        """When the last few reports were made that found newly dropped frames."""
         self._subscribe(_BEST_EFFORT if settings.reliability == "best_effort" else _RELIABLE)
         self._timer = node.create_timer(
             0.5, self._match, clock=Clock(clock_type=ClockType.STEADY_TIME)
@@ -70,6 +75,7 @@ class CameraInput:
     def status(self, worker: FrameWorker, **more: Any) -> DiagnosticStatus:
         """Rates, latency and drops, and the likely cause if frames are missing or bad."""
         stats, now = worker.stats, time.monotonic()
+        figures = stats.figures()
         level, message = DiagnosticStatus.OK, f"listening on {self.topic}"
         if now - stats.last_rejected < _PATIENCE:
             blind = now - stats.last_processed > _PATIENCE
@@ -77,12 +83,14 @@ class CameraInput:
             message = f"bad frames on {self.topic}: {stats.rejection}"
         elif now - max(stats.last_received, stats.started) > _PATIENCE:
             level, message = DiagnosticStatus.WARN, f"no frames on {self.topic}: {self._why()}"
+        elif shortfall := self._shortfall(figures, worker.queue.dropped, now):
+            level, message = DiagnosticStatus.WARN, shortfall
         elif cause := lost_colour(self._format):
             level, message = DiagnosticStatus.WARN, f"on {self.topic} {cause}"
         values = {
             "topic": self.topic,
             "reliability": self._reliability.name.lower(),
-            **stats.figures(),
+            **figures,
             "frames_dropped": worker.queue.dropped + stats.rejected,
             "last_rejection": stats.rejection or None,
         }
@@ -92,6 +100,20 @@ class CameraInput:
         """Stop listening."""
         self._node.destroy_timer(self._timer)
         self._subscriptions.unsubscribe(self._subscription)
+
+    def _shortfall(self, figures: dict[str, float], dropped: int, now: float) -> str:
+        """Says so if the node lags behind the camera for some seconds. A hiccup does not count."""
+        if dropped > self._dropped:
+            self._drops.append(now)
+        self._dropped, came, answered = dropped, figures["input_rate"], figures["result_rate"]
+        is_lasting = len(self._drops) == self._drops.maxlen and now - self._drops[0] < 4.5
+        if not is_lasting or answered >= _KEEPING_UP * came:
+            return ""
+        return (
+            f"it cannot keep up and sheds work: {1 - answered / came:.0%} of the frames on "
+            f"{self.topic} are skipped, so that results stay fresh; lower the camera's rate, or "
+            "give the node more processor time"
+        )
 
     def _subscribe(self, reliability: ReliabilityPolicy) -> None:
         kind = CompressedImage if self._settings.input == "compressed" else Image

@@ -25,7 +25,7 @@ def require_ros() -> None:
         ) from None
 
 
-def init_ros(args: list[str]) -> None:
+def init_ros(args: list[str], domain_id: int | None = None) -> None:
     """Start rclpy without its signal handlers, which would end it before the last words are out."""
     import rclpy
     from rclpy.signals import SignalHandlerOptions
@@ -38,19 +38,19 @@ def init_ros(args: list[str]) -> None:
         print(f"lvq: {logs} is not writable, so there is no log file", file=sys.stderr)
         args = [*args, "--ros-args", "--disable-external-lib-logs"]
     try:
-        rclpy.init(args=args, signal_handler_options=SignalHandlerOptions.NO)
+        rclpy.init(args=args, domain_id=domain_id, signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise LvqError(" ".join(str(error).split())) from None
 
 
 @contextmanager
-def ros_node(name: str, namespace: str = "") -> Iterator["Node"]:
+def ros_node(name: str, namespace: str = "", domain_id: int | None = None) -> Iterator["Node"]:
     """A node with a name of its own. Ctrl-C stays an ordinary KeyboardInterrupt."""
     require_ros()
     import rclpy
     from rclpy.exceptions import InvalidNamespaceException
 
-    init_ros([])
+    init_ros([], domain_id)
     try:
         try:
             node = rclpy.create_node(f"{name}_{os.getpid()}", namespace=namespace)

@@ -5,6 +5,7 @@ import json
 from typing import Any
 
 import numpy as np
+from builtin_interfaces.msg import Time
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header, String
@@ -15,6 +16,9 @@ from lvq_perception.util.errors import LvqError
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 DEEP = 1000
 """The queue depth of topics on which nothing may be lost."""
+REQUESTS = 20_000
+"""The queue depth of labels, commands and receipts. A full queue drops its oldest message without
+a word, so it must outlast any burst that the node's own limits would refuse with a receipt."""
 
 
 def json_message(value: Any) -> String:
@@ -24,7 +28,18 @@ def json_message(value: Any) -> String:
 
 def seconds(header: Header) -> float:
     """The stamp as one number."""
-    return float(header.stamp.sec + header.stamp.nanosec / 1e9)
+    return stamp_seconds(header.stamp)
+
+
+def stamp_seconds(stamp: Time) -> float:
+    """The inverse of `stamp_message`."""
+    return float(stamp.sec + stamp.nanosec / 1e9)
+
+
+def stamp_message(seconds: float) -> Time:
+    """A time in seconds, to the nearest nanosecond."""
+    whole, rest = divmod(seconds, 1)
+    return Time(sec=int(whole), nanosec=min(round(rest * 1e9), 10**9 - 1))
 
 
 def image_message(pixels: Pixels, header: Header) -> Image:

@@ -39,13 +39,13 @@ class OrderedSubscriptions:
     """A message on any of the topics brings along all that wait. For a single-threaded executor."""
 
     def __init__(self, node: Node) -> None:
-        self._node, self._group = node, _DrainInstead(self._drain)
+        self._node, self.group = node, _DrainInstead(self.drain)
         self._takers: dict[Subscription, Take] = {}
 
     def subscribe(self, kind: Any, topic: str, take: Take, qos: QoSProfile | int) -> Subscription:
         """As the node's `create_subscription`."""
         subscription = self._node.create_subscription(
-            kind, topic, lambda message: None, qos, callback_group=self._group
+            kind, topic, lambda message: None, qos, callback_group=self.group
         )
         self._takers[subscription] = take
         return subscription
@@ -55,7 +55,8 @@ class OrderedSubscriptions:
         del self._takers[subscription]
         self._node.destroy_subscription(subscription)
 
-    def _drain(self) -> None:
+    def drain(self) -> None:
+        """Pass on all messages that wait."""
         topics: dict[Subscription, list[tuple[int, Take, Any]]] = {}
         for _ in range(_MAX_ROUNDS):
             more = [(each, found) for each in self._takers if (found := _next_of(each))]

@@ -8,24 +8,32 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
-from std_msgs.msg import Float32, Float32MultiArray, MultiArrayDimension, String
+from std_msgs.msg import Float32, Float32MultiArray, Header, MultiArrayDimension, String
 
 from lvq_perception.json_codec import outputs as codec
 from lvq_perception.live.annotation import annotated
 from lvq_perception.live.frames import Frame
 from lvq_perception.live.reporter import Report
+from lvq_perception.ros import typed, vision_messages
 from lvq_perception.ros.diagnostics import camera_status, competence_status, stamped, status
-from lvq_perception.ros.messages import DEEP, LATCHED, image_message, jpeg_message, json_message
+from lvq_perception.ros.messages import (
+    DEEP,
+    LATCHED,
+    REQUESTS,
+    image_message,
+    jpeg_message,
+    json_message,
+)
 from lvq_perception.types import FrameResult, Reply
 from lvq_perception.util.arrays import Pixels
 from lvq_perception.vision.decoding import encode_jpeg
 
-try:
-    from vision_msgs.msg import Classification, ObjectHypothesis
-except ImportError:
-    Classification = None
-
 log = logging.getLogger(__name__)
+_RESULT_FORMS = {
+    "~/typed/objects": typed.objects_message,
+    "~/classification": vision_messages.classification_message,
+    "~/detections": vision_messages.detections_message,
+}
 
 
 class Outputs:
@@ -39,9 +47,10 @@ class Outputs:
         crop: Callable[[float], Pixels | None],
     ) -> None:
         self._node, self._health, self._crop = node, health, crop
+        self.tell_services: Callable[[Reply], None] = lambda reply: None
         topics: dict[str, tuple[Any, Any]] = {
             "~/result": (String, DEEP),
-            "~/taught": (String, DEEP),
+            "~/taught": (String, REQUESTS),
             "~/query": (String, 10),
             "~/classes": (String, LATCHED),
             "~/certainty": (Float32, 10),
@@ -52,8 +61,14 @@ class Outputs:
             "~/annotated": (Image, 1),
             "~/annotated/compressed": (CompressedImage, 1),
         }
-        if Classification is not None:
-            topics["~/classification"] = Classification, DEEP
+        if vision_messages.msg:
+            topics["~/classification"] = vision_messages.msg.Classification, DEEP
+            topics["~/detections"] = vision_messages.msg.Detection2DArray, DEEP
+        if typed.msg:
+            topics["~/typed/objects"] = typed.msg.Objects, DEEP
+            topics["~/typed/competence"] = typed.msg.Competence, 10
+            topics["~/typed/query"] = typed.msg.Query, 10
+            topics["~/typed/classes"] = typed.msg.Classes, LATCHED
         self._to = {
             name: node.create_publisher(kind, name, qos) for name, (kind, qos) in topics.items()
         }
@@ -61,14 +76,10 @@ class Outputs:
     def on_result(self, frame: Frame, result: FrameResult, pixels: Pixels | None) -> None:
         """The result, and its other forms for whoever listens to them."""
         self._to["~/result"].publish(json_message(codec.result_to_json(result)))
-        main = result.main
-        self._to["~/certainty"].publish(Float32(data=float(main.certainty)))
-        if Classification is not None:
-            guesses = [] if main.label is None else [main.label]
-            results = [ObjectHypothesis(class_id=g, score=main.certainty) for g in guesses]
-            self._to["~/classification"].publish(
-                Classification(header=frame.header, results=results)
-            )
+        self._to["~/certainty"].publish(Float32(data=float(result.main.certainty)))
+        for topic, message_of in _RESULT_FORMS.items():
+            if topic in self._to and self._to[topic].get_subscription_count():
+                self._to[topic].publish(message_of(result, frame.header))
         raw, compressed = self._to["~/annotated"], self._to["~/annotated/compressed"]
         wants_raw, wants_compressed = (to.get_subscription_count() for to in (raw, compressed))
         if not wants_raw and not wants_compressed:
@@ -82,10 +93,11 @@ class Outputs:
             compressed.publish(jpeg_message(encode_jpeg(picture, quality=80), frame.header))
 
     def on_reply(self, reply: Reply) -> None:
-        """On `~/taught`."""
+        """On `~/taught`, and to the caller of a service."""
         if reply.error:
             log.warning("a label or command was refused: %s", reply.error)
         self._to["~/taught"].publish(json_message(codec.reply_to_json(reply)))
+        self.tell_services(reply)
 
     def on_report(self, report: Report) -> None:
         """The estimate in all its forms, with the node's health, and any query or new classes."""
@@ -113,8 +125,17 @@ class Outputs:
             self._to["~/query"].publish(json_message(codec.query_to_json(report.query)))
         if report.classes is not None:
             self._to["~/classes"].publish(json_message(codec.classes_to_json(report.classes)))
+        if typed.msg:
+            self._report_typed(report, message.header)
 
     def close(self) -> None:
         """Withdraw the topics."""
         for publisher in self._to.values():
             self._node.destroy_publisher(publisher)
+
+    def _report_typed(self, report: Report, header: Header) -> None:
+        self._to["~/typed/competence"].publish(typed.competence_message(report.estimate, header))
+        if report.query is not None:
+            self._to["~/typed/query"].publish(typed.query_message(report.query))
+        if report.classes is not None:
+            self._to["~/typed/classes"].publish(typed.classes_message(report.classes))

@@ -43,6 +43,7 @@ def play(
     labels: bool = True,
     wait: float = 10.0,
     pace: Callable[[int], None] | None = None,
+    on_label: Callable[[str], None] | None = None,
     progress: Progress = silent,
 ) -> int:
     """Publish in the node's namespace, and return the number of frames sent.
@@ -50,7 +51,8 @@ def play(
     It waits up to `wait` seconds for a subscriber, and at the end until all is acknowledged.
     `rate` is a multiple of the recorded speed; at 0 nothing sleeps. `pace(frames_sent)` is called
     before each frame, and may block. Without it, rate 0 keeps in step with a recognizer's results,
-    or else with the subscribers' acknowledgements. The node need not be spun.
+    or else with the subscribers' acknowledgements. `on_label` is told each label that is sent.
+    The node need not be spun.
     """
     if not (0 <= rate < math.inf and 0 <= wait < math.inf):
         raise LvqError("the rate and the wait must be numbers from 0; give 1 for recorded speed")
@@ -85,7 +87,7 @@ def play(
 
         sent = 0
         while True:
-            lap = _lap(source, outlets, clock, rate, pace, sent)
+            lap = _lap(source, outlets, clock, rate, pace, sent, on_label)
             sent += sum(1 for _ in progress(lap, "Replaying", source.frame_count))
             if not loop:
                 break
@@ -171,6 +173,7 @@ def _lap(
     rate: float,
     pace: Callable[[int], None] | None,
     sent: int,
+    on_label: Callable[[str], None] | None,
 ) -> Iterator[None]:
     """Play the bag once, and yield after each frame."""
 
@@ -196,6 +199,9 @@ def _lap(
         tell(record.time)
         if record.data:
             outlets[record.topic].send(record.data)
+        if on_label and record.topic in bag.teach_topics:
+            with suppress(LvqError):  # A garbled message gets no receipt either.
+                on_label(record.message().data)
         if is_frame:
             sent += 1
             yield

@@ -12,22 +12,32 @@ from rclpy.node import Node
 from std_msgs.msg import String
 
 from lvq_perception.competence.estimate import Estimate
+from lvq_perception.live.node_address import NodeAddress
 from lvq_perception.ros.diagnostics import estimate_of
 from lvq_perception.ros.messages import DEEP, json_message
 from lvq_perception.util.errors import LvqError
+
+_MAX_DISCOVERY_SECONDS = 120.0
 
 
 class Remote:
     """Talks to the recognizer and the supervisor in a node's namespace, and spins while it waits.
 
-    `check` is called while waiting, and may raise to end the wait.
+    `check` is called while waiting, and may raise to end the wait. `address` gives the topics of a
+    recognizer that may have been renamed or remapped.
     """
 
-    def __init__(self, node: Node, check: Callable[[], object] = lambda: None) -> None:
+    def __init__(
+        self,
+        node: Node,
+        check: Callable[[], object] = lambda: None,
+        address: NodeAddress | None = None,
+    ) -> None:
         self.node, self._check = node, check
         self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(node)
-        self.receipts = self.follow("recognizer/taught")
+        self.receipts = self.follow(address.receipt_topic if address else "recognizer/taught")
+        self._topics = {"command": address.command_topic} if address else {}
 
     def follow(self, topic: str) -> list[dict[str, Any]]:
         """A list that the topic's JSON messages are added to."""
@@ -52,27 +62,33 @@ class Remote:
                 raise LvqError(otherwise)
             self._executor.spin_once(timeout_sec=0.05)
 
+    def take_waiting(self) -> None:
+        """Handle the few messages that come with one frame, without waiting for any."""
+        for _ in range(5):
+            self._executor.spin_once(timeout_sec=0)
+
     def request(self, topic: str, fields: dict[str, Any], seconds: float) -> dict[str, Any]:
         """Send a label or a command, and return its receipt.
 
         It is sent again until the receipt comes, since either end of a new connection may miss the
         first message. The id keeps it from being carried out twice.
         """
-        publisher = self.node.create_publisher(String, f"recognizer/{topic}", 10)
+        name = self._topics.get(topic, f"recognizer/{topic}")
+        publisher = self.node.create_publisher(String, name, 10)
         self.wait(
             publisher.get_subscription_count,
-            seconds,
+            min(seconds, _MAX_DISCOVERY_SECONDS),
             f"no recognizer listens on {publisher.topic_name}; start one, or check --namespace "
             "and ROS_DOMAIN_ID",
         )
-        id, sent = uuid.uuid4().hex, 0.0
+        id, sent, pause = uuid.uuid4().hex, 0.0, 0.5
 
         def receipt() -> dict[str, Any] | None:
-            nonlocal sent
+            nonlocal sent, pause
             found = next((each for each in self.receipts if each.get("id") == id), None)
-            if found is None and time.monotonic() - sent > 1:
+            if found is None and time.monotonic() - sent > pause:
                 publisher.publish(json_message(fields | {"id": id}))
-                sent = time.monotonic()
+                sent, pause = time.monotonic(), 2 * pause
             return found
 
         self.wait(receipt, seconds, "no receipt has come; see whether the class table has changed")

@@ -13,9 +13,10 @@ from lvq_perception.util.errors import LvqError
 
 ROOT = Path(__file__).parents[2]
 LAUNCH_FILES = sorted((ROOT / "launch").glob("*.xml"))
-CONFIGS = sorted((ROOT / "config").glob("*.yaml"))
+CONFIGS = sorted(set(ROOT.glob("config/*.yaml")) - {ROOT / "config" / "nav2_costmap.yaml"})
 GROUPS = {
     "recognizer": (s.Startup, s.Recipe, s.Runtime, s.Cores, s.Camera, s.Streaming),
+    "obstacles": (s.Ground,),
     "supervisor": (s.Supervision,),
     "feature_extractor": (s.Sight, s.Runtime, s.Cores, s.Camera),
 }
@@ -41,8 +42,10 @@ def defaults(path):
     return {arg.get("name"): arg.get("default") for arg in ElementTree.parse(path).iter("arg")}
 
 
-@pytest.mark.parametrize("name", ["robot", "features"])
-def test_each_argument_reaches_its_setting_as_text_and_is_empty_unless_given(name):
+@pytest.mark.parametrize(
+    ("name", "more"), [("robot", ()), ("features", ()), ("garden", ("crop", "camera_info"))]
+)
+def test_each_argument_reaches_its_setting_as_text_and_is_empty_unless_given(name, more):
     path = ROOT / "launch" / f"{name}.launch.xml"
     arguments, passed = defaults(path), set()
     for node in ElementTree.parse(path).iter("node"):
@@ -52,7 +55,7 @@ def test_each_argument_reaches_its_setting_as_text_and_is_empty_unless_given(nam
             assert (param.get("value"), param.get("type")) == (f"$(var {setting})", "str")
             assert arguments[setting] == ""
             passed.add(setting)
-    assert set(arguments) - passed == {"namespace", "image", "config"}
+    assert set(arguments) - passed == {"namespace", "image", "config", *more}
 
 
 @pytest.mark.parametrize("path", LAUNCH_FILES, ids=lambda path: path.name)
@@ -72,7 +75,8 @@ def test_a_launch_file_names_only_what_exists(path):
 def test_a_replay_keeps_away_from_the_robot_and_its_profile():
     replay = defaults(ROOT / "launch" / "replay.launch.xml")
     assert (replay["namespace"], replay["profile"]) == ("lvq_replay", "temporary")
-    assert set(replay) - set(defaults(ROOT / "launch" / "robot.launch.xml")) == {"bag", "rate"}
+    own = set(replay) - set(defaults(ROOT / "launch" / "robot.launch.xml"))
+    assert own == {"bag", "rate", "summary", "plot"}
 
 
 @pytest.mark.parametrize("path", CONFIGS, ids=lambda path: path.name)

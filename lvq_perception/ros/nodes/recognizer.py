@@ -1,6 +1,6 @@
 """The `recognizer` lifecycle node."""
 
-import os
+import gc
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -14,17 +14,21 @@ from std_msgs.msg import String
 
 from lvq_perception.json_codec.requests import MessageError, Request, parse_command, parse_teach
 from lvq_perception.live.frames import Content
+from lvq_perception.live.merging import MergeRequest, parse_merge
+from lvq_perception.live.node_address import NodeAddress, announced, default_profile
 from lvq_perception.live.session import Session
 from lvq_perception.recognizer import Recognizer
+from lvq_perception.ros import typed
 from lvq_perception.ros.camera import CameraInput
 from lvq_perception.ros.diagnostics import status
 from lvq_perception.ros.feature_link import FeatureLink
-from lvq_perception.ros.messages import DEEP, vector_of
+from lvq_perception.ros.messages import REQUESTS, vector_of
 from lvq_perception.ros.ordered_subscriptions import OrderedSubscriptions
 from lvq_perception.ros.outputs import Outputs
 from lvq_perception.ros.parameters import Parameters
+from lvq_perception.ros.services import Services
 from lvq_perception.settings import Camera, Cores, Recipe, Runtime, Startup, Streaming
-from lvq_perception.types import Reply
+from lvq_perception.types import Box, Reply
 from lvq_perception.util.arrays import Pixels
 from lvq_perception.util.cores import share_cores
 from lvq_perception.util.errors import LvqError
@@ -51,6 +55,7 @@ class RecognizerNode(LifecycleNode):
             for transition in (self.trigger_configure, self.trigger_activate):
                 if transition() != TransitionCallbackReturn.SUCCESS:
                     raise LvqError(self._failure)
+        typed.say_if_missing(self)
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         """Open the profile, load the backbone, and offer the topics."""
@@ -63,12 +68,14 @@ class RecognizerNode(LifecycleNode):
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
         """Finish the lessons that have come, and fall silent."""
         self._active.close()
+        self._collect_garbage()
         return TransitionCallbackReturn.SUCCESS
 
     def on_cleanup(self, state: LifecycleState | None = None) -> TransitionCallbackReturn:
         """Release the profile and the backbone."""
         self._active.close()
         self._configured.close()
+        self._collect_garbage()
         return TransitionCallbackReturn.SUCCESS
 
     on_shutdown = on_error = on_cleanup
@@ -77,6 +84,14 @@ class RecognizerNode(LifecycleNode):
         """Save the state first."""
         self.on_cleanup()
         super().destroy_node()
+
+    def _collect_garbage(self) -> None:
+        """A session refers to itself in circles, which hold its frames and the backbone. Python
+        would let a dozen of them pile up before it looks."""
+        gc.collect()
+        # rclpy keeps a dead reference to each publisher, subscription and timer that is gone.
+        for group in (self.default_callback_group, self._ordered.group):
+            group.entities -= {each for each in group.entities if each() is None}
 
     def _attempt(self, step: Callable[[], None], acquired: ExitStack) -> TransitionCallbackReturn:
         try:
@@ -98,14 +113,25 @@ class RecognizerNode(LifecycleNode):
         self._recognizer = stack.enter_context(recognizer)
         stack.callback(setattr, self, "_recognizer", None)
         recognizer.warm_up()
-        self._backbone = {"backbone": recognizer.header.recipe.backbone or None}
-        self._backbone["provider"] = (
-            recognizer.extractor.backbone.provider if takes_images else None
-        )
+        self._facts = {
+            "backbone": recognizer.header.recipe.backbone or None,
+            "provider": recognizer.extractor.backbone.provider if takes_images else None,
+            "crop": recognizer.header.recipe.crop,
+            "profile": recognizer.folder.absolute(),
+        }
         self._outputs = stack.enter_context(closing(Outputs(self, self._health, self._crop)))
-        for topic, parse in (("~/teach", parse_teach), ("~/command", parse_command)):
-            subscription = self._ordered.subscribe(String, topic, partial(self._take, parse), DEEP)
+        stack.callback(delattr, self, "_outputs")
+        for topic, parse in (("~/teach", parse_teach), ("~/command", _parse_command)):
+            subscription = self._ordered.subscribe(
+                String, topic, partial(self._take, parse), REQUESTS
+            )
             stack.callback(self._ordered.unsubscribe, subscription)
+        if typed.srv:
+            services = Services(self, recognizer, self._put_after_frames, self._region)
+            self._outputs.tell_services = stack.enter_context(closing(services)).on_reply
+        topics = map(self.resolve_topic_name, ("~/command", "~/taught"))
+        address = NodeAddress(self.context.get_domain_id(), self.get_namespace(), *topics)
+        stack.enter_context(announced(recognizer.folder, address))
 
     def _activate(self) -> None:
         assert self._recognizer is not None
@@ -121,6 +147,7 @@ class RecognizerNode(LifecycleNode):
         self._camera = stack.enter_context(
             closing(CameraInput(self, self._ordered, camera, session.put_frame, read))
         )
+        stack.callback(setattr, self, "_camera", None)
         session.start()
         self.get_logger().info(
             f"listening on {self._camera.topic}, with the profile "
@@ -131,23 +158,32 @@ class RecognizerNode(LifecycleNode):
         profile = self._settings.group(Startup).profile
         if profile == "temporary":
             return Path(self._configured.enter_context(tempfile.TemporaryDirectory(prefix="lvq_")))
-        ros_home = Path(os.environ.get("ROS_HOME") or "~/.ros")
-        robot = self.get_namespace().strip("/").replace("/", ".") or "default"
-        return Path(profile or ros_home / "lvq_perception" / robot)
+        return Path(profile or default_profile(self.get_namespace()))
 
-    def _take(self, parse: Callable[[str], Request], message: String) -> None:
+    def _region(self) -> Box | None:
+        return Box.parse(self._settings.group(Streaming).region)
+
+    def _take(self, parse: Callable[[str], Request | MergeRequest], message: String) -> None:
         try:
-            request = parse(message.data)
-            if self._session is None:
-                raise MessageError("the recognizer is not active; activate it", request.id)
-            self._session.put_request(request)
+            self._put(parse(message.data))
         except MessageError as error:
             self._outputs.on_reply(Reply(error.id, error=str(error)))
 
+    def _put(self, request: Request | MergeRequest) -> None:
+        if self._session is None:
+            raise MessageError("the recognizer is not active; activate it", request.id)
+        self._session.put_request(request)
+
+    def _put_after_frames(self, request: Request) -> None:
+        """A service's request must not overtake the frames that were sent before it."""
+        self._ordered.drain()
+        self._put(request)
+
     def _health(self) -> list[DiagnosticStatus]:
         statuses = []
-        if (session := self._session) is not None and self._camera is not None:
-            statuses.append(self._camera.status(session.worker, **self._backbone))
+        if (session := self._session) and (camera := self._camera):
+            region = self._settings.group(Streaming).region or None
+            statuses.append(camera.status(session.worker, region=region, **self._facts))
         if complaints := "; ".join(self._settings.complaints):
             statuses.append(status(self, "parameters", DiagnosticStatus.WARN, complaints, {}))
         return statuses
@@ -158,3 +194,7 @@ class RecognizerNode(LifecycleNode):
             return decode_compressed(jpeg) if jpeg else None
         except LvqError:  # The vector beside it is still of use.
             return None
+
+
+def _parse_command(text: str) -> Request | MergeRequest:
+    return parse_merge(text) or parse_command(text)

@@ -1,5 +1,6 @@
 """The `supervisor` node: a heartbeat that says who is in charge."""
 
+import math
 import time
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -18,6 +19,7 @@ from lvq_perception.competence.policy import (
     decide,
 )
 from lvq_perception.json_codec.outputs import heartbeat_to_json
+from lvq_perception.ros import typed
 from lvq_perception.ros.diagnostics import estimate_of
 from lvq_perception.ros.messages import json_message
 from lvq_perception.ros.parameters import Parameters
@@ -39,18 +41,35 @@ class SupervisorNode(Node):
         self._heard, self._previous = 0.0, DELEGATE
         self._decisions = self.create_publisher(String, "~/decision", 10)
         self._autonomous = self.create_publisher(Bool, "~/autonomous", 10)
+        self._typed = typed.msg and self.create_publisher(
+            typed.msg.Decision, "~/typed/decision", 10
+        )
+        self._typed_heard = -math.inf
 
     def start(self) -> None:
         """Listen, and beat."""
         self.create_subscription(DiagnosticArray, "recognizer/competence", self._take, 10)
+        typed.say_if_missing(self)
+        if typed.msg:
+            topic = "recognizer/typed/competence"
+            self.create_subscription(typed.msg.Competence, topic, self._take_typed, 10)
         self.create_timer(PERIOD, self._beat, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def _take(self, message: DiagnosticArray) -> None:
-        try:
-            self._estimate, self._heard = estimate_of(message), time.monotonic()
-        except LvqError as error:
-            self._estimate = None
-            self.get_logger().error(str(error), throttle_duration_sec=60)
+        """The diagnostics serve for a recognizer that sends no typed competence."""
+        if time.monotonic() - self._typed_heard > 1.5 * PERIOD:
+            try:
+                self._hear(estimate_of(message))
+            except LvqError as error:
+                self.get_logger().error(str(error), throttle_duration_sec=60)
+                self._hear(None)
+
+    def _take_typed(self, message: object) -> None:
+        self._typed_heard = time.monotonic()
+        self._hear(typed.estimate_of(message))
+
+    def _hear(self, estimate: Estimate | None) -> None:
+        self._estimate, self._heard = estimate, time.monotonic()
         if _SAY[self._decide().decision] < _SAY[self._previous]:
             self._beat()
 
@@ -68,3 +87,5 @@ class SupervisorNode(Node):
         beat = Heartbeat(decision, now, VALID_FOR, settings.target_accuracy)
         self._decisions.publish(json_message(heartbeat_to_json(beat)))
         self._autonomous.publish(Bool(data=decision.decision == AUTONOMOUS))
+        if self._typed:
+            self._typed.publish(typed.decision_message(beat))

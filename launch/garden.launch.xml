@@ -1,0 +1,30 @@
+<!-- Everything for one robot that drives: it finds, follows and names objects, decides who is in
+     charge, and gives obstacles to a planner.
+
+     ros2 launch lvq_perception garden.launch.xml image:=/camera/image_raw
+
+     Without tf, add camera_height:=0.7 camera_pitch:=0.9 (metres, and radians down).
+     The arguments of robot.launch.xml apply too. -->
+<launch>
+  <arg name="namespace" default="/" description="The robot's namespace."/>
+  <arg name="image" default="image" description="The camera's topic, without /compressed."/>
+  <arg name="config" default="$(find-pkg-share lvq_perception)/config/robot.yaml" description="A parameter file for all nodes."/>
+  <arg name="crop" default="objects" description="It must be the profile's, unless the profile is new."/>
+  <arg name="camera_info" description="The camera's calibration. By default, beside the image's topic."
+       default="$(eval &quot;''.join('$(var image)'.removesuffix('/compressed').rpartition('/')[:2])&quot;)camera_info"/>
+  <arg name="camera_height" default="" description="Metres above the ground. Left empty, the pose comes from tf."/>
+  <arg name="camera_pitch" default="" description="Radians, down from the horizon."/>
+  <arg name="ground_frame" default="" description="With tf: a frame that lies on the ground."/>
+  <arg name="use_sim_time" default="" description="true takes the time from /clock."/>
+
+  <include file="$(find-pkg-share lvq_perception)/launch/robot.launch.xml"/>
+
+  <node pkg="lvq_perception" exec="obstacle_node" name="obstacles" namespace="$(var namespace)"
+        ros_args="--params-file $(var config)" output="screen" respawn="true" respawn_delay="2">
+    <remap from="camera_info" to="$(var camera_info)"/>
+    <param name="camera_height" value="$(var camera_height)" type="str"/>
+    <param name="camera_pitch" value="$(var camera_pitch)" type="str"/>
+    <param name="ground_frame" value="$(var ground_frame)" type="str"/>
+    <param name="use_sim_time" value="$(var use_sim_time)" type="str"/>
+  </node>
+</launch>

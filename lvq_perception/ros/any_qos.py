@@ -1,0 +1,30 @@
+"""Hear a topic whatever QoS its publishers offer."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+
+def subscribe_to_any(node: Node, kind: Any, topic: str, take: Callable[[Any], None]) -> None:
+    """For a topic that tells a state, since a message may be taken twice.
+
+    Best effort hears every publisher, but may lose a message, and misses a latched one. So each
+    better offer gets a subscription of its own once it turns up.
+    """
+    topic, made = node.resolve_topic_name(topic), set()
+
+    def subscribe(reliability: ReliabilityPolicy, durability: DurabilityPolicy) -> None:
+        if (reliability, durability) not in made:
+            made.add((reliability, durability))
+            qos = QoSProfile(depth=1, reliability=reliability, durability=durability)
+            node.create_subscription(kind, topic, take, qos)
+
+    def match() -> None:
+        for publisher in node.get_publishers_info_by_topic(topic):
+            subscribe(publisher.qos_profile.reliability, publisher.qos_profile.durability)
+
+    subscribe(ReliabilityPolicy.BEST_EFFORT, DurabilityPolicy.VOLATILE)
+    node.create_timer(0.25, match, clock=Clock(clock_type=ClockType.STEADY_TIME))

@@ -1,0 +1,141 @@
+"""The `obstacles` node: the recognizer's objects on the ground, for a planner."""
+
+import json
+import math
+import time
+from functools import partial
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.clock import Clock, ClockType
+from rclpy.node import Node
+from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Header, String
+from visualization_msgs.msg import MarkerArray
+
+from lvq_perception.json_codec import obstacles as codec
+from lvq_perception.json_codec.outputs import READ_ERRORS
+from lvq_perception.live.obstacles import ObstacleMapper
+from lvq_perception.ros import typed
+from lvq_perception.ros.any_qos import subscribe_to_any
+from lvq_perception.ros.camera_geometry import CameraGeometry
+from lvq_perception.ros.diagnostics import stamped, status, values_of
+from lvq_perception.ros.messages import json_message, stamp_message
+from lvq_perception.ros.obstacle_messages import cloud_message, markers_message
+from lvq_perception.ros.parameters import Parameters
+from lvq_perception.settings import Ground
+from lvq_perception.types import FrameResult
+from lvq_perception.util.errors import LvqError
+
+_SILENCE_SECONDS = 2.0
+
+
+class ObstacleNode(Node):
+    """It publishes only in answer to a result, so a silent recognizer clears nothing."""
+
+    def __init__(self) -> None:
+        super().__init__("obstacles", automatically_declare_parameters_from_overrides=True)
+        self._declared = Parameters(self, Ground)
+        self._settings = partial(self._declared.group, Ground)
+        self._mapper = ObstacleMapper(self._settings, time.monotonic)
+        self._heard, self._error, self._logged = -math.inf, "", ""
+        self._blind_range: float | None = None
+        self._cloud = self.create_publisher(PointCloud2, "obstacles", 10)
+        self._clearing = self.create_publisher(PointCloud2, "obstacles/clearing", 10)
+        self._markers = self.create_publisher(MarkerArray, "obstacles/markers", 10)
+        self._objects = self.create_publisher(String, "obstacles/objects", 10)
+        self._typed = typed.msg and self.create_publisher(
+            typed.msg.PlacedObjects, "obstacles/typed/objects", 10
+        )
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+
+    def start(self) -> None:
+        """Listen."""
+        typed.say_if_missing(self)
+        self._camera = CameraGeometry(self, self._settings)
+        subscribe_to_any(self, String, "recognizer/classes", self._take_classes)
+        self.create_subscription(String, "supervisor/decision", self._take_decision, 1)
+        self.create_subscription(DiagnosticArray, "recognizer/competence", self._take_report, 1)
+        self.create_subscription(String, "recognizer/result", self._take_result, 10)
+        self.create_timer(1.0, self._report, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def _take_classes(self, message: String) -> None:
+        try:
+            self._mapper.classes = codec.read_roles(json.loads(message.data))
+        except READ_ERRORS as error:
+            self._mapper.classes = ()
+            self.get_logger().error(f"unreadable classes: {error!r}", throttle_duration_sec=60)
+
+    def _take_decision(self, message: String) -> None:
+        try:
+            self._mapper.hear_decision(codec.read_decision(json.loads(message.data)))
+        except READ_ERRORS as error:
+            self._mapper.hear_decision(None)
+            self.get_logger().error(f"unreadable decision: {error!r}", throttle_duration_sec=60)
+
+    def _take_report(self, message: DiagnosticArray) -> None:
+        values = values_of(message)
+        self._mapper.hear_report(*(values.get(key, "") for key in ("state", "reason", "region")))
+
+    def _take_result(self, message: String) -> None:
+        self._heard = time.monotonic()
+        try:
+            result, fault = codec.read_result(json.loads(message.data))
+        except READ_ERRORS as error:
+            self._error = f"a result cannot be read ({str(error)[:80]!r})"
+            return
+        try:
+            self._publish(result, fault)
+            self._error = ""
+        except LvqError as error:
+            self._error = str(error)
+
+    def _publish(self, result: FrameResult, fault: str) -> None:
+        frame = Header(stamp=stamp_message(result.stamp), frame_id=result.frame_id)
+        lens, (pose, ground_frame) = self._camera.lens(), self._camera.pose(frame)
+        scene = self._mapper.place(result, fault, lens, pose)
+        header = Header(stamp=frame.stamp, frame_id=ground_frame)
+        self._blind_range = scene.blind_range
+        if len(scene.occupied) or not self._mapper.blind_reason:
+            self._cloud.publish(cloud_message(scene.occupied, header))
+        if not self._mapper.blind_reason:
+            # Nav2 clears from the origin of the cloud's frame, which must lie at the camera.
+            if self._camera.uses_tf:
+                self._clearing.publish(cloud_message(pose.from_camera(scene.free_ends), frame))
+            else:
+                self._clearing.publish(cloud_message(scene.free_ends, header))
+        elif not scene.objects:
+            return
+        placed = codec.placed_to_json(result.stamp, ground_frame, scene.objects)
+        self._objects.publish(json_message(placed))
+        self._markers.publish(markers_message(scene.objects, header))
+        if self._typed:
+            self._typed.publish(typed.placed_message(scene.objects, header))
+
+    def _health(self) -> tuple[bytes, str]:
+        if time.monotonic() - self._heard <= _SILENCE_SECONDS:
+            if self._error:
+                return DiagnosticStatus.ERROR, self._error
+            if reason := self._mapper.blind_reason:
+                return DiagnosticStatus.WARN, f"nothing is cleared: {reason}"
+            return DiagnosticStatus.OK, "placing objects on the ground"
+        try:
+            self._camera.lens()
+            assert self._camera.info is not None
+            self._camera.pose(Header(frame_id=self._camera.info.header.frame_id))
+        except LvqError as error:
+            return DiagnosticStatus.ERROR, str(error)
+        return DiagnosticStatus.WARN, "the recognizer is silent, so nothing is marked or cleared"
+
+    def _report(self) -> None:
+        level, message = self._health()
+        if level == DiagnosticStatus.ERROR and message[:30] != self._logged:
+            self._logged = message[:30]
+            self.get_logger().warning(f"no obstacles are published: {message}")
+        values = {
+            "pose": "tf" if self._camera.uses_tf else "parameters",
+            "blind_range": self._blind_range,
+        }
+        statuses = [status(self, "obstacles", level, message, values)]
+        if complaints := "; ".join(self._declared.complaints):
+            statuses.append(status(self, "parameters", DiagnosticStatus.WARN, complaints, {}))
+        self._diagnostics.publish(stamped(self, *statuses))

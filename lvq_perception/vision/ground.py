@@ -1,0 +1,224 @@
+"""From a camera's pixels to level ground, and back.
+
+The camera's axes are ROS's optical ones: x to the right, y down, z along the view. On the ground,
+z is up and the ground is at z = 0.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from lvq_perception.types import Box, ObjectResult
+from lvq_perception.util.arrays import Floats
+from lvq_perception.util.errors import LvqError
+
+_COEFFICIENTS = {
+    "plumb_bob": (4, 5, 8),
+    "rational_polynomial": (8, 12, 14),
+    "equidistant": (4,),
+    "fisheye": (4,),
+}
+"""How many a distortion model may have."""
+_CALIBRATE = "calibrate the camera with camera_calibration, and give its driver the file"
+_ITERATIONS = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-3
+_undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)  # Two names in OpenCV 4.
+_STEP_METRES = 0.05
+"""Between two looks at the ground along a bearing."""
+_BEARINGS = np.radians(np.arange(-180.0, 180.0))
+
+
+@dataclass(frozen=True)
+class PlacedObject:
+    """An object on the ground."""
+
+    seen: ObjectResult
+    reason: str
+    """Why it is an obstacle. Empty if the robot may drive over it."""
+    position: tuple[float, float] | None = None
+    """The middle of its lower edge, in metres. None if that is not on the ground."""
+    width: float = 0.0
+
+    @property
+    def obstacle(self) -> bool:
+        """Whether the robot must avoid it."""
+        return bool(self.reason)
+
+
+@dataclass(frozen=True)
+class Lens:
+    """What `camera_info` says about how rays become pixels."""
+
+    size: tuple[float, float]
+    """The width and height of the frames that it describes."""
+    focal: tuple[float, float]
+    centre: tuple[float, float]
+    distortion: tuple[float, ...] = (0.0,) * 5
+    is_fisheye: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        size: tuple[int, int],
+        matrix: Sequence[float],
+        model: str = "",
+        distortion: Sequence[float] = (),
+        roi: Box | None = None,
+        binning: tuple[int, int] = (0, 0),
+    ) -> "Lens":
+        """From the fields of `camera_info`, which all refer to the whole sensor."""
+        fx, _, cx, _, fy, cy = map(float, matrix[:6])
+        coefficients, model = tuple(map(float, distortion)), model.strip().lower()
+        if not all(map(math.isfinite, (fx, fy, cx, cy, *coefficients))):
+            raise LvqError(f"camera_info holds NaN or infinity; {_CALIBRATE}")
+        if min(fx, fy) <= 0:
+            raise LvqError(f"camera_info is uncalibrated, with no focal length; {_CALIBRATE}")
+        if not (0 < cx < size[0] and 0 < cy < size[1]):
+            raise LvqError(
+                f"camera_info has its centre ({cx:g}, {cy:g}) outside its "
+                f"{size[0]} × {size[1]} pixels; {_CALIBRATE}"
+            )
+        is_fisheye = model in ("equidistant", "fisheye")
+        if not any(coefficients):
+            coefficients = (0.0,) * 4
+        elif model not in _COEFFICIENTS:
+            raise LvqError(
+                f"camera_info has the unknown distortion model {model[:40]!r}; calibrate with "
+                "plumb_bob, rational_polynomial or equidistant, or use rectified images"
+            )
+        elif is_fisheye and not any(coefficients[4:]):  # Some drivers pad them with zeros.
+            coefficients = (*coefficients, 0.0, 0.0, 0.0)[:4]
+        elif len(coefficients) not in _COEFFICIENTS[model]:
+            raise LvqError(
+                f"camera_info has {len(coefficients)} coefficients for {model}; {_CALIBRATE}"
+            )
+        x, y, width, height = roi if roi and roi.width and roi.height else (0, 0, *size)
+        lens = cls((width, height), (fx, fy), (cx - x, cy - y), coefficients, is_fisheye)
+        return lens._scaled((width / max(binning[0], 1), height / max(binning[1], 1)))
+
+    def for_frames(self, size: tuple[int, int]) -> "Lens":
+        """For frames that were scaled to this size. Frames of another shape are refused."""
+        if abs(size[0] * self.size[1] / (size[1] * self.size[0]) - 1) > 0.02:
+            raise LvqError(
+                f"camera_info is for {self.size[0]:g} × {self.size[1]:g} pixels, and the frames "
+                f"have {size[0]} × {size[1]}; calibrate the camera at the size that it runs at"
+            )
+        return self._scaled(size)
+
+    def rays(self, pixels: Floats) -> Floats:
+        """The (n, 3) directions of (n, 2) pixels, with z = 1. NaN where the model has none."""
+        points = np.ascontiguousarray(pixels, float).reshape(-1, 1, 2)
+        model = self._matrix, np.array(self.distortion)
+        if self.is_fisheye:
+            flat = cv2.fisheye.undistortPoints(points, *model)
+        else:
+            flat = _undistort(points, *model, R=None, P=None, criteria=_ITERATIONS)
+        rays = np.column_stack([np.asarray(flat, float).reshape(-1, 2), np.ones(len(points))])
+        rays[~(np.abs(self.pixels(rays) - pixels).max(axis=1) < 1)] = np.nan
+        return rays
+
+    def pixels(self, rays: Floats) -> Floats:
+        """The inverse of `rays`, for directions in front of the camera."""
+        project = cv2.fisheye.projectPoints if self.is_fisheye else cv2.projectPoints
+        points, still = np.ascontiguousarray(rays, float).reshape(-1, 1, 3), np.zeros(3)
+        pixels, _ = project(points, still, still, self._matrix, np.array(self.distortion))
+        return np.asarray(pixels, float).reshape(-1, 2)
+
+    @property
+    def _matrix(self) -> Floats:
+        (fx, fy), (cx, cy) = self.focal, self.centre
+        return np.array([[fx, 0, cx], [0, fy, cy], [0, 0, 1]])
+
+    def _scaled(self, size: tuple[float, float]) -> "Lens":
+        x, y = size[0] / self.size[0], size[1] / self.size[1]
+        centre = (self.centre[0] + 0.5) * x - 0.5, (self.centre[1] + 0.5) * y - 0.5
+        focal = self.focal[0] * x, self.focal[1] * y
+        return Lens(size, focal, centre, self.distortion, self.is_fisheye)
+
+
+class Pose(NamedTuple):
+    """Where the camera is, as a tf transform from its optical frame to the ground's frame."""
+
+    position: tuple[float, float, float]
+    orientation: tuple[float, float, float, float]
+    """A quaternion: x, y, z, w."""
+
+    @classmethod
+    def mounted(cls, height: float, pitch: float) -> "Pose":
+        """Above the origin, looking along x, and pitched down by so many radians."""
+        sin, cos = (f(math.pi / 4 + pitch / 2) / math.sqrt(2) for f in (math.sin, math.cos))
+        return cls((0.0, 0.0, height), (-sin, sin, -cos, cos))
+
+    def on_ground(self, rays: Floats) -> Floats:
+        """The (n, 2) points at which rays meet the ground. NaN at and above the horizon."""
+        directions = rays @ self._rotation.T
+        down = np.where(directions[:, 2] < -1e-6, -directions[:, 2], np.nan)
+        return np.asarray(self.position[:2] + directions[:, :2] * self.position[2] / down[:, None])
+
+    def from_camera(self, points: Floats) -> Floats:
+        """(n, 2) points on the ground, as (n, 3) in the camera's axes."""
+        level = np.column_stack([points, np.zeros(len(points))])
+        return np.asarray((level - self.position) @ self._rotation)
+
+    @property
+    def _rotation(self) -> Floats:
+        return np.asarray(Rotation.from_quat(self.orientation).as_matrix())
+
+
+class GroundView:
+    """The ground that a camera sees, along each whole degree of bearing from the point under it."""
+
+    def __init__(self, lens: Lens, pose: Pose, region: Box, reach: float) -> None:
+        self._distances = np.arange(0, reach, _STEP_METRES)
+        steps = np.column_stack([np.cos(_BEARINGS), np.sin(_BEARINGS)])
+        points = pose.position[:2] + steps[:, None] * self._distances[:, None]
+        pixels = _pixels_of(lens, pose.from_camera(points.reshape(-1, 2))).reshape(points.shape)
+        in_view = _inside(pixels, region)
+        if not (seen := in_view.any(axis=1)).any():
+            raise LvqError(
+                f"the camera sees no ground within {reach:g} m; camera_pitch is in radians and "
+                "positive downwards, and with tf the frames must name the camera's optical frame"
+            )
+        self._points, self._pixels, self._in_view = points[seen], pixels[seen], in_view[seen]
+        self._reached = np.maximum.accumulate(self._in_view, axis=1)
+        self.blind_range = float(self._distances[self._in_view.argmax(axis=1)].max())
+        """Metres from the camera's foot, within which some bearing is still below the view."""
+
+    def free_ends(self, hidden_by: Sequence[Box]) -> Floats:
+        """(n, 2): for each bearing, how far the ground is seen without a break.
+
+        A bearing whose nearest ground in view is hidden gives no point.
+        """
+        free = self._in_view.copy()
+        for box in hidden_by:
+            free &= ~_inside(self._pixels, box)
+        unbroken = np.logical_and.accumulate(free | ~self._reached, axis=1) & free
+        last = unbroken.shape[1] - 1 - unbroken[:, ::-1].argmax(axis=1)
+        return np.asarray(self._points[np.arange(len(last)), last][unbroken.any(axis=1)])
+
+
+ground_view = lru_cache(maxsize=1)(GroundView)
+"""Most cameras are fixed to the robot, so that one view serves all frames."""
+
+
+def _pixels_of(lens: Lens, points: Floats) -> Floats:
+    """NaN outside the frame. A distortion model folds far points back in, and those are too."""
+    pixels = np.full((len(points), 2), np.nan)
+    ahead = np.flatnonzero(points[:, 2] > 1e-3)
+    if len(ahead):
+        pixels[ahead] = lens.pixels(points[ahead])
+    if len(inside := np.flatnonzero(((pixels >= 0) & (pixels < lens.size)).all(axis=1))):
+        errors = lens.rays(pixels[inside]) - points[inside] / points[inside, 2:]
+        inside = inside[np.abs(errors).max(axis=1) < 0.02]
+    pixels[np.setdiff1d(ahead, inside)] = np.nan
+    return pixels
+
+
+def _inside(pixels: Floats, box: Box) -> np.ndarray:
+    x, y = pixels[..., 0] - box.x, pixels[..., 1] - box.y
+    return np.asarray((x >= 0) & (x < box.width) & (y >= 0) & (y < box.height))

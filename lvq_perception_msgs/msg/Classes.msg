@@ -1,0 +1,3 @@
+# All classes that the robot knows.
+
+ClassInfo[] classes

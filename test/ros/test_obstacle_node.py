@@ -1,0 +1,170 @@
+"""The obstacle node and the behaviour tree's condition, fed with JSON from another program."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+
+from support.ros import Robot, header, values
+
+from diagnostic_msgs.msg import DiagnosticArray  # isort: skip
+from rclpy.qos import qos_profile_sensor_data  # isort: skip
+from sensor_msgs.msg import CameraInfo, PointCloud2  # isort: skip
+from std_msgs.msg import String  # isort: skip
+from visualization_msgs.msg import MarkerArray  # isort: skip
+from lvq_perception.ros.messages import LATCHED  # isort: skip
+
+INFO = CameraInfo(width=640, height=480, k=[500.0, 0, 319.5, 0, 500, 239.5, 0, 0, 1])
+# From 1 m up at 45°, the middle row meets the ground 1 m ahead, and 100 pixels there are 0.28 m.
+LEAF = {"approach": 1, "box": [190, 200, 60, 40], "label": "leaf", "novel": False, "cut": False}
+TOY = LEAF | {"approach": 2, "box": [390, 200, 60, 40], "label": "toy"}
+SIDE = 100 / 500 * math.sqrt(2)
+
+
+def points(cloud):
+    assert [(field.name, field.offset) for field in cloud.fields] == [("x", 0), ("y", 4), ("z", 8)]
+    return np.frombuffer(cloud.data, "<f4").reshape(cloud.width, 3)
+
+
+class Planner:
+    """Stands in for the recognizer and the supervisor, and hears the obstacle node."""
+
+    def __init__(self, robot):
+        self.robot = robot
+        self.clouds = robot.follow("obstacles", PointCloud2)
+        self.clearing = robot.follow("obstacles/clearing", PointCloud2)
+        self.markers = robot.follow("obstacles/markers", MarkerArray)
+        self.objects = robot.follow("obstacles/objects")
+        self.health = robot.follow("/diagnostics", DiagnosticArray)
+
+    def send(self, topic, fields):
+        self.robot.publisher(topic).publish(String(data=json.dumps(fields)))
+
+    def show(self, *objects, **more):
+        self.robot.clock += 1
+        frame = {"stamp": self.robot.clock, "frame_id": "camera", "objects": objects}
+        self.send("recognizer/result", frame | more)
+
+    def cloud_of(self, *objects):
+        """Frames are sent until one gives a cloud, as a camera would go on."""
+
+        def answer():
+            self.show(*objects)
+            stamp = header(self.robot.clock).stamp
+            return self.soon(lambda: [c for c in self.clouds if c.header.stamp == stamp])
+
+        return self.robot.wait(answer)[0]
+
+    def soon(self, condition):
+        reports = len(self.health)
+        self.robot.wait(lambda: condition() or len(self.health) > reports + 1)
+        return condition()
+
+    def says(self, text):
+        def is_said(message):
+            ours = message.status[0].hardware_id == self.robot.namespace
+            return ours and text in values(message)["obstacles.message"]
+
+        return self.robot.next(self.health, is_said)
+
+
+def test_obstacles_are_marked_until_the_robot_is_trusted_and_blindness_clears_nothing(tmp_path):
+    with Robot(tmp_path) as robot:
+        planner = Planner(robot)
+        node = robot.start("obstacle", camera_height=1, camera_pitch=math.pi / 4)
+        roles = {"classes": [{"label": "leaf", "role": "harmless"}, {"label": "toy"}]}
+        classes = robot.node.create_publisher(String, "recognizer/classes", LATCHED)
+        classes.publish(String(data=json.dumps(roles)))
+        camera = robot.publisher("camera_info", CameraInfo, qos_profile_sensor_data)
+        camera.publish(CameraInfo(width=640, height=480))
+        planner.show(TOY)
+        planner.says("uncalibrated")
+        assert not planner.clouds
+
+        camera.publish(INFO)
+        both = points(planner.cloud_of(LEAF, TOY))
+        assert both[both[:, 1] > 0].mean(0)[:2] == pytest.approx((1, SIDE), abs=0.01)
+        assert both[both[:, 1] < 0].mean(0)[:2] == pytest.approx((1, -SIDE), abs=0.01)
+        labels = [each.text for each in robot.wait(lambda: planner.markers)[-1].markers]
+        assert list(filter(None, labels)) == ["leaf", "toy"]
+
+        def only_the_toy():
+            planner.send("supervisor/decision", {"decision": "autonomous", "valid_for": 2.5})
+            return (points(planner.cloud_of(LEAF, TOY))[:, 1] < 0).all()
+
+        robot.wait(only_the_toy)
+        rows = robot.wait(lambda: [m for m in planner.objects if m["stamp"] == robot.clock])
+        leaf, toy = rows[0]["objects"]
+        assert (leaf["obstacle"], toy["reason"]) == (False, "its class is not harmless")
+        assert leaf["position"] == pytest.approx([1, SIDE], abs=0.01)
+
+        clouds, clearing = len(planner.clouds), planner.clouds[-1].header.stamp.sec
+        planner.show(fault="the picture is dark")
+        planner.show({"box": "nonsense"})
+        planner.show(size=[640, 360])
+        planner.says("the recognizer is silent")
+        assert len(planner.clouds) == clouds
+        assert planner.clearing[-1].header.stamp.sec == clearing
+        robot.wait(lambda: (points(planner.cloud_of(LEAF))[:, 1] > 0).any())
+        assert planner.cloud_of().width == 0
+        assert points(planner.clearing[-1])[:, 0].max() > 2
+        assert robot.set("obstacles", camera_height=2).successful
+        assert points(planner.cloud_of(TOY))[:, 0] == pytest.approx(2, abs=0.01)
+        node.stop()
+
+
+def test_tf_gives_the_camera_s_pose(tmp_path):
+    tf2_ros = pytest.importorskip("tf2_ros", reason="needs ROS 2's tf2_ros, which has no wheel")
+    from geometry_msgs.msg import TransformStamped
+    from scipy.spatial.transform import Rotation
+
+    with Robot(tmp_path) as robot:
+        planner = Planner(robot)
+        robot.start("obstacle")
+        robot.publisher("camera_info", CameraInfo, LATCHED).publish(INFO)
+        planner.says("tf has no way")
+        mount = TransformStamped(header=header(0, "base_footprint"), child_frame_id="camera")
+        at, turn = mount.transform.translation, mount.transform.rotation
+        at.x, at.y, at.z = 0.3, 0.1, 1.0  # It looks to the robot's left.
+        turn.x, turn.y, turn.z, turn.w = Rotation.from_euler("x", -135, degrees=True).as_quat()
+        tf2_ros.StaticTransformBroadcaster(robot.node).sendTransform(mount)
+        cloud = planner.cloud_of(TOY)
+        assert cloud.header.frame_id == "base_footprint"
+        assert points(cloud).mean(0)[:2] == pytest.approx((0.3 + SIDE, 1.1), abs=0.01)
+        assert robot.wait(lambda: planner.clearing)[-1].header.frame_id == "camera"
+
+
+def test_a_behaviour_tree_stops_its_task_on_another_decision_and_on_silence(tmp_path):
+    py_trees = pytest.importorskip("py_trees")
+    from lvq_perception.ros.behaviours import MayActAlone
+
+    now = [0.0]
+    guard, mow = MayActAlone(clock=lambda: now[0]), py_trees.behaviours.Running("mow")
+    alone = py_trees.composites.Sequence("alone", memory=False, children=[guard, mow])
+    wait = py_trees.behaviours.Running("wait for a person")
+    tree = py_trees.trees.BehaviourTree(py_trees.composites.Selector("root", False, [alone, wait]))
+
+    def doing():
+        tree.tick()
+        return tree.tip()
+
+    with Robot(tmp_path) as robot:
+        tree.setup(node=robot.node)
+        supervisor = robot.publisher("supervisor/decision")
+
+        def decide(decision, expected):
+            fields = {"decision": decision, "reason": "why", "valid_for": 2.5}
+            supervisor.publish(String(data=json.dumps(fields)))
+            robot.wait(lambda: doing() is expected)
+
+        assert doing() is wait
+        decide("autonomous", mow)
+        decide("share", wait)
+        assert (guard.feedback_message, mow.status.name) == ("share: why", "INVALID")
+        decide("autonomous", mow)
+        now[0] = 2.4
+        assert doing() is mow
+        now[0] = 2.6
+        assert doing() is wait
+        tree.shutdown()
