@@ -95,7 +95,7 @@ def object_rows(late: Floats, shares: Floats) -> Floats:
         return np.quantile(candidates @ outside.T, 0.97, axis=1)  # Others of its kind may be there.
 
     likeness = likeness_to_ground(inside)
-    own = inside[likeness <= max(np.quantile(likeness, 0.7), 0.5)]
+    own = inside[likeness <= max(float(np.quantile(likeness, 0.7)), 0.5)]
     seeds = own[_spread(own, _MAX_OBJECT_ROWS, 0.8)]
     nearest = (own @ seeds.T).argmax(axis=1)
     means = np.array([own[nearest == number].mean(axis=0) for number in np.unique(nearest)])

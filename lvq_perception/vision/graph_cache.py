@@ -66,10 +66,11 @@ def _build(variant: Variant, source: Path, graph: Path) -> None:
             f"{source} does not hold the weights of {variant.network.repository} ({error}); "
             "download it again"
         ) from error
-    _store(graph, model.SerializeToString())
+    store_graph(graph, model.SerializeToString())
 
 
-def _store(path: Path, content: bytes) -> None:
+def store_graph(path: Path, content: bytes) -> None:
+    """Put a built graph into the cache, whole or not at all."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, content, shared=True)

@@ -17,10 +17,10 @@ from lvq_perception.util.arrays import Floats, Pixels
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.places import cache_folder
 from lvq_perception.vision.backbones import provider_for
-from lvq_perception.vision.graph_cache import _store
+from lvq_perception.vision.graph_cache import store_graph
 from lvq_perception.vision.manifest import parse_variant
 from lvq_perception.vision.resizing import resize
-from lvq_perception.vision.runtime import _open_session
+from lvq_perception.vision.runtime import open_session
 from lvq_perception.vision.weights import download_weights, verify_weights, weights_in
 
 WIDTH = 384
@@ -44,7 +44,7 @@ class PatchTokens:
 
     def __init__(self, *, device: str = "cpu", threads: int = 1, weights: str = "") -> None:
         provider = provider_for(device)
-        self.session = _open_session(fetch_detector_graph(weights), provider, threads)
+        self.session = open_session(fetch_detector_graph(weights), provider, threads)
 
     def feed(self, pixels: Pixels) -> dict[str, NDArray[Any]]:
         """The session's input: about 256 patches, in a grid of the image's proportions."""
@@ -100,7 +100,7 @@ def fetch_detector_graph(weights: str = "") -> Path:
 
         with safe_open(published_weights(weights), framework="numpy") as file:
             model = patch_graph(parse_variant(VARIANT), file.get_tensor)
-        _store(graph, model.SerializeToString())
+        store_graph(graph, model.SerializeToString())
     return graph
 
 

@@ -34,7 +34,7 @@ class OnnxBackbone:
         threads: int,
     ) -> None:
         self.name, self.identity, self.provider = name, identity, provider
-        self.session = _open_session(path, provider, threads, self._model(path))
+        self.session = open_session(path, provider, threads, self._model(path))
         inputs, outputs = self.session.get_inputs(), [o.name for o in self.session.get_outputs()]
         self._output = preprocessing.output or outputs[0]
         if self._output not in outputs:
@@ -101,9 +101,10 @@ def _pool(output: Floats, channels_first: bool) -> Floats:
     return output.ravel()
 
 
-def _open_session(
+def open_session(
     path: Path, provider: str, threads: int, model: bytes | None = None
 ) -> onnxruntime.InferenceSession:
+    """A session on exactly this provider, for the file or else for the given model."""
     available = onnxruntime.get_available_providers()
     cure = "install onnxruntime-gpu with the libraries it needs, or set the device to cpu"
     if provider not in available:

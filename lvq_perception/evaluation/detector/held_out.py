@@ -70,7 +70,7 @@ def beside_foreground(cases: Sequence[Case]) -> dict[str, Score]:
     for case in cases:
         box = find_foreground(case.photo.pixels)
         ways["foreground"].append(match(case.photo, [box] if box else []))
-    scores = {}
+    scores: dict[str, Score] = {}
     for way, matches in ways.items():
         few = [m for m, case in zip(matches, cases, strict=True) if len(case.photo.boxes) <= _FEW]
         scores |= {way: score(matches), f"{way}, at most {_FEW} objects": score(few)}

@@ -139,7 +139,7 @@ def _scatter(
         last, side = side, height * (rng.uniform(0.5, 1.3) if large else 0.09 * 4.5 ** rng.random())
         kind = rng.choice(5, p=_LARGE_KINDS if large else _SMALL_KINDS)
         if kind == 0 and litter:
-            sprite = cut_out(*litter[rng.integers(len(litter))], int(side), rng)
+            sprite = cut_out(*litter[int(rng.integers(len(litter)))], int(side), rng)
         elif kind == 4:
             sprite = card(int(side), rng)
         elif kind == 3:
@@ -151,7 +151,8 @@ def _scatter(
             reach = rng.uniform(0.3, 0.55) * (last + side)
             centre = centre + reach * np.array([np.cos(angle), np.sin(angle)])
         else:
-            centre = rng.uniform(*((0.2, 0.8) if large else (0, 1)), 2) * (width, height)
+            margin = 0.2 if large else 0
+            centre = rng.uniform(margin, 1 - margin, 2) * (width, height)
         _paste(image, owners, sprite, centre, rng)
 
 

@@ -31,7 +31,7 @@ def cut_out(photo: Photo, number: int, side: int, rng: Generator) -> Sprite:
     cover = cv2.warpAffine(mask.astype(np.float32), pose, (side, side))
     if rng.random() < 0.4:
         colours = colours[..., rng.permutation(3)] * np.float32(rng.uniform(0.4, 1))
-    return Sprite(colours, _blurred(cover, 0.6))
+    return Sprite(colours, _blurred(np.asarray(cover), 0.6))
 
 
 def blob(side: int, grounds: Sequence[Photo], rng: Generator) -> Sprite:
@@ -84,7 +84,7 @@ def heap(side: int, sources: Sequence[Photo], unlike: Floats, rng: Generator) ->
     """
     surfaces = []
     for _ in range(3):
-        pixels = sources[rng.integers(len(sources))].pixels
+        pixels = sources[int(rng.integers(len(sources)))].pixels
         span = int(min(pixels.shape[:2]) * rng.uniform(0.2, 0.6))
         y, x = (rng.integers(length - span) for length in pixels.shape[:2])
         surfaces.append(cv2.resize(pixels[y : y + span, x : x + span], (side, side)))
@@ -103,7 +103,9 @@ def hose(side: int, rng: Generator) -> Sprite:
     thickness = rng.uniform(4, 12)
     cover = wavy_line((side, side), thickness, rng.uniform(0.3, 1), rng, length=rng.uniform(0.8, 2))
     light = 0.3 + 0.9 * np.roll(_blurred(cover, thickness / 4), -1, axis=0)
-    return Sprite((light[..., None] * _colour(rng, 1)).astype(np.float32), _blurred(cover, 0.6))
+    return Sprite(
+        (light[..., None] * _colour(rng, 1)).astype(np.float32), _blurred(np.asarray(cover), 0.6)
+    )
 
 
 def wavy_line(
@@ -135,12 +137,12 @@ def _dressed(cover: Floats, grounds: Sequence[Photo], rng: Generator) -> Sprite:
     texture = rng.integers(3)
     if texture == 0:  # Fur, or the grain of wood.
         strands = noise(shape, rng.uniform(1, 3), rng, stretch=rng.uniform(2, 10))
-        rows, columns = np.indices(shape, np.float32)
-        columns += side / 25 * noise(shape, side / 3, rng)
-        combed = cv2.remap(strands, columns, rows, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
-        colours *= 1 + rng.uniform(0.08, 0.3) * np.rot90(combed, rng.integers(2))[..., None]
+        grid = np.indices(shape, np.float32)
+        grid[1] += side / 25 * noise(shape, side / 3, rng)
+        combed = cv2.remap(strands, grid[1], grid[0], cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT)
+        colours *= 1 + rng.uniform(0.08, 0.3) * np.rot90(combed, int(rng.integers(2)))[..., None]
     elif texture == 1:  # A natural surface, borrowed from some ground.
-        ground = grounds[rng.integers(len(grounds))].pixels
+        ground = grounds[int(rng.integers(len(grounds)))].pixels
         span = min(int(side * rng.uniform(0.7, 1.5)), len(ground) // 2, ground.shape[1])
         grey = cv2.resize(ground[-span:, :span, 1], shape, interpolation=cv2.INTER_AREA) + 20.0
         colours *= (grey / grey.mean())[..., None]
