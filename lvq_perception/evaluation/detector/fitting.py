@@ -99,7 +99,7 @@ def _truth(example: Example) -> _Truth:
         means = cv2.resize(
             plane.astype(np.float32), None, fx=1 / 3, fy=1 / 3, interpolation=cv2.INTER_AREA
         )
-        cells = np.asarray(means).reshape(rows, CELLS, columns, CELLS)
+        cells = np.asarray(means, np.float32).reshape(rows, CELLS, columns, CELLS)
         return cells.swapaxes(1, 2).reshape(-1, CELLS**2)
 
     around = np.ones((7, 7), np.uint8)
