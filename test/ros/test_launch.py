@@ -1,5 +1,7 @@
 """Configs in the real nodes, and launch files under the real `ros2 launch` if it is there."""
 
+import os
+import re
 import shutil
 import signal
 import subprocess
@@ -47,7 +49,7 @@ def ros2():
 
 
 @contextmanager
-def launched(ros2, robot, name, **arguments):
+def launched(ros2, robot, name, may_die=False, **arguments):
     command = [ros2, "launch", "--noninteractive", "lvq_perception", f"{name}.launch.xml"]
     command += [f"{k}:={v}" for k, v in ({"namespace": robot.namespace} | arguments).items()]
     process = Process(command, robot.folder / f"{name}.log", {"ROS_HOME": str(robot.folder)})
@@ -57,7 +59,8 @@ def launched(ros2, robot, name, **arguments):
     finally:
         process.send_signal(signal.SIGINT)
         process.wait(PATIENCE)
-    assert "Traceback" not in process.output and "has died" not in process.output, process.output
+    assert "Traceback" not in process.output, process.output
+    assert may_die or "has died" not in process.output, process.output
 
 
 def ball():
@@ -127,3 +130,32 @@ def test_features_launch_feeds_a_recognizer(ros2, robot):
         assert robot.results[0]["approach"] is None
         robot.show(ball())
         assert robot.teach("ball")["frames"] == 2
+
+
+def test_garden_launch_starts_all_nodes_and_restarts_one_that_crashes(ros2, robot):
+    arguments = {"image": "eye/image_raw", "backbone": "rg", "camera_height": 1, "may_die": True}
+    with launched(ros2, robot, "garden", **arguments) as process:
+        robot.settle(process)
+        assert robot.next(robot.reports)["crop"] == "objects"
+        robot.wait(lambda: robot.node.count_subscribers("eye/camera_info") and robot.decisions)
+        pid = re.search(r"recognizer_node-.*started with pid \[(\d+)", process.output)[1]
+        os.kill(int(pid), signal.SIGKILL)
+        robot.wait(lambda: process.output.count("listening on") == 2)
+
+
+def test_a_bad_setting_ends_the_launch_with_a_failure(ros2, robot):
+    with launched(ros2, robot, "garden", camera_pitch=30, backbone="rg", may_die=True) as process:
+        assert process.wait(PATIENCE) == 1
+    assert "camera_pitch must be a number" in process.output
+    assert process.output.count("camera_pitch must") == 1
+
+
+def test_replay_launch_ends_with_a_summary(ros2, robot):
+    vectors = np.tile(np.repeat(np.eye(2), 4, axis=0), (2, 1)) + np.arange(16)[:, None] / 1000
+    np.savez("rows.npz", X=vectors, y=np.repeat(list("abab"), 4), approach=np.arange(16) // 4)
+    assert main(["bag", "rows.npz", "bag"]) == 0
+    arguments = {"bag": "bag", "input": "features", "rate": 0, "summary": "true"}
+    with launched(ros2, robot, "replay", **arguments) as process:
+        assert process.wait(PATIENCE) == 0
+    assert "Accuracy 0.500 on 16 labels" in process.output
+    assert Path("replay.png").is_file()
