@@ -1,14 +1,18 @@
 """Objects on the ground, from the JSON that the obstacle node reads."""
 
+import math
+
 import numpy as np
 import pytest
 
-from lvq_perception import LvqError
+from lvq_perception import LvqError, Recognizer
 from lvq_perception.data.drive import Camera, Drive, shuffled, simulated_world
 from lvq_perception.json_codec.obstacles import read_decision, read_result, read_roles
 from lvq_perception.json_codec.outputs import READ_ERRORS
+from lvq_perception.live.frames import Frame
 from lvq_perception.live.obstacles import ObstacleMapper
-from lvq_perception.settings import Ground
+from lvq_perception.live.pipeline import Pipeline
+from lvq_perception.settings import Ground, Streaming
 from lvq_perception.vision.ground import Lens, Pose
 
 CAMERA = Camera()
@@ -58,6 +62,23 @@ def test_on_the_drive_whole_objects_are_placed_within_a_tenth_of_their_distance(
                 near_errors.append(error)
     assert len(errors) > 25 and max(errors) < 0.1
     assert near_errors and max(near_errors) < 0.06  # Their feet are below the frame.
+
+
+@pytest.mark.slow
+def test_the_detector_s_boxes_are_placed_within_a_tenth_of_their_distance_up_to_2_m(tmp_path):
+    camera = Camera(height=0.8, pitch=0.68, distortion=(-0.2, 0.05, 0, 0, 0))
+    world, robot, errors = simulated_world(), Mapping(camera), []
+    drive = Drive(world, shuffled(world.labels, passes=4, seed=1), seed=1, camera=camera, rate=5)
+    with Recognizer(tmp_path, backbone="rg", crop="objects") as recognizer:
+        pipeline = Pipeline(recognizer, Streaming, lambda: 0.0)
+        for stamp, pixels, objects in drive:
+            result = pipeline.step(Frame(stamp + 1, "camera", pixels))
+            scene = robot.mapper.place(result, "", robot.lens, robot.pose)
+            for true in objects:
+                if true.visible > 0.99 and (distance := np.hypot(*true.position)) <= 2:
+                    gaps = [math.dist(each.position, true.position) for each in scene.objects]
+                    errors.append(min(gaps, default=distance) / distance)
+    assert len(errors) > 40 and np.mean(np.array(errors) < 0.1) >= 0.95
 
 
 @pytest.mark.parametrize(
