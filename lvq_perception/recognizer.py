@@ -323,14 +323,20 @@ class Recognizer:
         """What the estimator needs to know of one approach."""
         return self.model.predict([vectors[i] for i in spread(len(vectors), MAX_FRAMES_JUDGED)])[0]
 
-    def estimate_from(self, answers: Sequence[Predictions], *, in_order: bool = False) -> Estimate:
+    def estimate_from(
+        self,
+        answers: Sequence[Predictions],
+        *,
+        in_order: bool = False,
+        weights: Floats | None = None,
+    ) -> Estimate:
         """The estimate for approaches that have been answered already."""
         if lacks := self.model.lacking():
             return Estimate(UNCALIBRATED, f"it needs {lacks}", approaches=len(answers))
         if self.calibration is None:
             reason = "enough is taught; a node now calibrates itself, or run `lvq calibrate`"
             return Estimate(UNCALIBRATED, reason, approaches=len(answers))
-        return estimate(self.calibration, answers, in_order=in_order)
+        return estimate(self.calibration, answers, in_order=in_order, weights=weights)
 
     def lacking(self) -> str:
         """What must be taught before there can be an estimate. Empty if nothing."""

@@ -94,7 +94,7 @@ class ObjectResult(Result):
     score: float = 0.0
     cut: bool = False
     confirmed: bool = False
-    """Whether the track was seen well, and is so like its class that `label` can be acted on."""
+    """For a harmless class: the track was seen well, and is so like it that it may be passed."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +107,8 @@ class FrameResult:
     """The main object first: the nearest, with whole ones before cut ones."""
     size: tuple[int, int] | None = None
     """The frame's width and height. None for a ready vector."""
+    fault: str = ""
+    """Why the camera may not show what is there. Then a lack of objects means nothing."""
 
     @property
     def main(self) -> ObjectResult:

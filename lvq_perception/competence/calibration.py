@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
 from lvq_perception.competence.chance import ChanceModel, log_novelty
+from lvq_perception.competence.classes import ClassTable
+from lvq_perception.competence.copies import copy_groups
 from lvq_perception.competence.distogram import distogram
+from lvq_perception.competence.drift import USUAL_GAP, strangeness
 from lvq_perception.competence.holdout import Approach, Fit, folds, hold_out, predict_each, spread
 from lvq_perception.competence.regressors import Regressor, fit_regressor
 from lvq_perception.learning.prediction import Predictions
@@ -17,7 +20,9 @@ from lvq_perception.util.progress import Progress, silent
 PER_CLASS, IN_ALL, REPEATED = 3, 12, 24
 """Enough is `PER_CLASS` approaches of each object and `IN_ALL` together, or else `REPEATED`
 approaches of objects that were taught more than once."""
-_FOLDS, _HALVINGS = 10, 2
+MAX_JUDGED = 1000
+"""About so many held-out approaches are enough, however long the journal is."""
+_FOLDS, _HALVINGS, _CLASS_FOLDS, _SPOT_CHECKS = 10, 2, 4, 50
 _RUNS, _CHECKPOINTS = 5, 20
 
 
@@ -57,11 +62,26 @@ class Calibration:
     published: Regressor | None = None
     """With `estimator: paper`, from the distogram to the accuracy."""
     published_error: float = 0.0
+    classes: ClassTable | None = None
+    """None in a calibration that the first release has stored, as are the fields below."""
+    gap: float = USUAL_GAP
+    """How much more novel a class is when it is held out whole, in standard deviations."""
+    spot_errors: Floats = field(default_factory=lambda: np.zeros(0))
+    """For each of the latest spot checks, its held-out accuracy less its estimate."""
+
+    def strangeness(self, answers: Sequence[Predictions]) -> Floats:
+        """For each approach, the log likelihood ratio of an untaught object against a taught."""
+        if self.classes is not None:
+            return strangeness(np.array([self.classes.novelty(a) for a in answers]), self.gap)
+        offsets = np.array([log_novelty(a).mean() for a in answers]) - self.novelties.mean()
+        return strangeness(offsets / max(float(self.novelties.std()), 0.05), self.gap)
 
     def state(self) -> State:
         """The arrays of the calibration."""
         parts = vars(self.chance) | vars(self)
-        del parts["chance"], parts["published"]
+        del parts["chance"], parts["published"], parts["classes"]
+        table = fields(self.classes) if self.classes else ()
+        parts |= {f"class_{each.name}": getattr(self.classes, each.name) for each in table}
         regressor = {} if self.published is None else self.published.state()
         parts |= {f"dge_{name}": array for name, array in regressor.items()}
         return {name: np.asarray(value) for name, value in parts.items()}
@@ -71,6 +91,7 @@ class Calibration:
         """The inverse of `state`."""
         thresholds = float(state["least_certainty"]), float(state["most_novelty"])
         regressor = {name[4:]: array for name, array in state.items() if name.startswith("dge_")}
+        table = {name[6:]: array for name, array in state.items() if name.startswith("class_")}
         return cls(
             ChanceModel(state["alone"], state["in_context"], *thresholds),
             state["novelties"],
@@ -79,6 +100,9 @@ class Calibration:
             int(state["taught"]),
             Regressor.from_state(regressor) if regressor else None,
             float(state["published_error"]),
+            ClassTable(**table) if table else None,
+            float(state.get("gap", USUAL_GAP)),
+            state.get("spot_errors", np.zeros(0)),
         )
 
 
@@ -87,33 +111,82 @@ def calibrate(
     taught: Sequence[Approach],
     checks: Sequence[Approach] = (),
     *,
+    names: Sequence[str] = (),
     published: bool = False,
     progress: Progress = silent,
-) -> tuple[Calibration, list[Predictions]]:
+) -> tuple[Calibration, dict[int, Predictions]]:
     """Calibrate on the taught approaches, each held out in turn, and on checks that were never
-    taught. Also returns the held-out answer for each taught approach."""
-    held = _cross_validate(fit, taught, progress(folds(taught, _FOLDS), "Calibrating"))
-    from_half = []
-    for seed in progress(range(_HALVINGS), "Measuring the trend"):
-        halves = np.array_split(np.random.default_rng(seed).permutation(len(taught)), 2)
-        from_half.append(accuracy(_cross_validate(fit, taught, halves), taught))
-    now, half = accuracy(held, taught), float(np.mean(from_half))
-    # Errors fall as a power of the lessons, so the next doubling gains less than the last.
-    shrinking = min(1.0, (1 - now) / max(1 - half, 1e-9)) ** (1 / math.log2(2 - 2 / _FOLDS))
-    gain = (1 - now) * (1 - shrinking)
+    taught. Also returns the held-out answers by index: of a long journal, only for a sample."""
+    groups = copy_groups((each.frames, each.label) for each in taught)
+    spot_checks = [i for i, each in enumerate(taught) if each.spot_check][-_SPOT_CHECKS:]
+    parts = folds(taught, max(_FOLDS, len(taught) // MAX_JUDGED), groups)
+    if len(taught) > MAX_JUDGED:  # Not all folds get their turn, but the spot checks must.
+        drawn = np.flatnonzero(np.isin(groups, groups[spot_checks]))
+        parts = [np.union1d(parts[0], drawn), *(np.setdiff1d(part, drawn) for part in parts[1:])]
+    held = _cross_validate(fit, taught, progress(parts, "Calibrating"))
+    gain = _gain(fit, taught, groups, held, progress)
+    labels = np.array([each.label for each in taught])
+    classes = np.unique(labels)
+    starts = progress(range(min(len(classes), _CLASS_FOLDS)), "Holding out whole classes")
+    whole = (np.flatnonzero(np.isin(labels, classes[n::_CLASS_FOLDS])) for n in starts)
+    strangers = _cross_validate(fit, taught, whole, MAX_JUDGED // _CLASS_FOLDS)
 
-    answers = held + (predict_each(fit(taught), [each.frames for each in checks]) if checks else [])
+    checks = [checks[i] for i in spread(len(checks), MAX_JUDGED)]
+    untaught = np.arange(len(checks)) + len(taught)
+    judged = held | (hold_out(fit, [*taught, *checks], untaught) if checks else {})
     labelled = [*taught, *checks]
-    right = [answer.labels == each.label for answer, each in zip(answers, labelled, strict=True)]
-    chance = ChanceModel.fit(answers, right)
-    errors = np.array([np.mean(r - chance(a)) for a, r in zip(answers, right, strict=True)])
+    pairs = [(answer, labelled[i].label) for i, answer in judged.items()]
+    chance = ChanceModel.fit(list(judged.values()), [a.labels == label for a, label in pairs])
+    errors = {i: np.mean((a.labels == labelled[i].label) - chance(a)) for i, a in judged.items()}
     regressor, error = None, 0.0
     if published:
-        replays = progress(shuffled_runs(labelled), "Replaying teaching runs")
-        regressor, error = fit_published(fit, replays)
-    novelties = np.sort([log_novelty(answer).mean() for answer in answers])
-    residual = cautious_variance(errors)
-    return Calibration(chance, novelties, residual, gain, len(taught), regressor, error), held
+        sample = [labelled[i] for i in spread(len(labelled), MAX_JUDGED)]
+        regressor, error = fit_published(
+            fit, progress(shuffled_runs(sample), "Replaying teaching runs")
+        )
+    table = ClassTable.fit(
+        names or [str(n) for n in range(max(each.label for each in labelled) + 1)],
+        pairs,
+        [(answer, taught[i].label) for i, answer in strangers.items()],
+    )
+    calibration = Calibration(
+        chance,
+        np.sort([log_novelty(answer).mean() for answer in judged.values()]),
+        cautious_variance(np.array(list(errors.values()))),
+        gain,
+        len(taught),
+        regressor,
+        error,
+        table,
+        float(np.mean([table.novelty(answer) for answer in strangers.values()])),
+        np.array([errors[i] for i in spot_checks]),
+    )
+    return calibration, held
+
+
+def _gain(
+    fit: Fit,
+    taught: Sequence[Approach],
+    groups: Ints,
+    held: Mapping[int, Predictions],
+    progress: Progress,
+) -> float:
+    """From the held-out accuracy, and that with half the lessons."""
+
+    def accuracy_of(answers: Mapping[int, Predictions]) -> float:
+        return accuracy(list(answers.values()), [taught[i] for i in answers])
+
+    from_half = []
+    for seed in progress(
+        range(_HALVINGS if len(taught) <= MAX_JUDGED else 1), "Measuring the trend"
+    ):
+        order = np.random.default_rng(seed).permutation(np.unique(groups))
+        halves = (np.flatnonzero(np.isin(groups, half)) for half in np.array_split(order, 2))
+        from_half.append(accuracy_of(_cross_validate(fit, taught, halves)))
+    now, half = accuracy_of(held), float(np.mean(from_half))
+    # Errors fall as a power of the lessons, so the next doubling gains less than the last.
+    shrinking = min(1.0, (1 - now) / max(1 - half, 1e-9)) ** (1 / math.log2(2 - 2 / _FOLDS))
+    return float((1 - now) * (1 - shrinking))
 
 
 def cautious_variance(deviations: Floats) -> float:
@@ -153,9 +226,12 @@ def fit_published(fit: Fit, runs: Iterable[Sequence[Approach]]) -> tuple[Regress
 
 
 def _cross_validate(
-    fit: Fit, approaches: Sequence[Approach], parts: Iterable[Ints]
-) -> list[Predictions]:
+    fit: Fit, approaches: Sequence[Approach], parts: Iterable[Ints], enough: int = MAX_JUDGED
+) -> dict[int, Predictions]:
+    """Hold out one part after another. In a long journal, stop once `enough` are judged."""
     answers: dict[int, Predictions] = {}
     for part in parts:
-        answers |= hold_out(fit, approaches, part)
-    return [answers[index] for index in range(len(approaches))]
+        answers |= hold_out(fit, approaches, part, part[spread(len(part), 3 * enough)])
+        if len(answers) >= enough and len(approaches) > MAX_JUDGED:
+            break
+    return dict(sorted(answers.items()))

@@ -64,7 +64,9 @@ class ChanceModel:
         """The chance for each frame of one approach."""
         return np.asarray(self._opinions(answer).mean(axis=0))
 
-    def judge(self, answers: Sequence[Predictions]) -> tuple[list[Floats], float]:
+    def judge(
+        self, answers: Sequence[Predictions], weights: Floats | None = None
+    ) -> tuple[list[Floats], float]:
         """The chances for a window's approaches, and the accuracy over it.
 
         A person who mostly labels what looks new fills the journal with novel approaches, and
@@ -72,7 +74,8 @@ class ChanceModel:
         the accuracy down freely, but may lead the logistic one by only a little.
         """
         opinions = [self._opinions(answer) for answer in answers]
-        logistic, by_certainty, by_novelty = np.mean([o.mean(axis=1) for o in opinions], axis=0)
+        means = [each.mean(axis=1) for each in opinions]
+        logistic, by_certainty, by_novelty = np.average(means, axis=0, weights=weights)
         accuracy = (logistic + by_certainty + min(by_novelty, logistic + _MAX_LEAD)) / 3
         return [each.mean(axis=0) for each in opinions], float(accuracy)
 

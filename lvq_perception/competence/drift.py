@@ -1,49 +1,45 @@
-"""Whether recent approaches are unlike those that the estimator was calibrated on."""
+"""Whether recent approaches show something that was not taught, judged by their novelty."""
+
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc
 
 from lvq_perception.util.arrays import Floats
 
-MAX_SURPRISE = 6.0
+MAX_STRANGENESS = 3.0
 """Of one approach, so that a single strange object is not yet a drift."""
-_SPANS, _MIN_SPAN = (5, 10, 20), 3
-_FALSE_ALARM = 0.002
-_MIN_MEAN = 1.3
-"""With enough approaches any difference is significant. Below this one it does not matter."""
-_USUAL_MEAN, _LOSS_PER_SURPRISE = 1.2, 0.7
+USUAL_GAP, _MIN_GAP, _MAX_GAP = 2.0, 1.5, 5.0
+"""How much more novel untaught objects are than taught ones, in standard deviations."""
+_SHARES = np.array([0.15, 0.3, 0.6, 1.0])
+"""The shares of untaught objects that a change may bring."""
+_CHANGE_ODDS = 0.0008
+"""Of each such change, at any one approach."""
+_SURE = 0.98
 
 
-def surprises(novelties: Floats, reference: Floats) -> Floats:
-    """Minus the logarithm of the share of the sorted reference that is as novel.
+class Change(NamedTuple):
+    """What the latest approaches suggest."""
 
-    Without drift it follows an exponential distribution of mean one. Beyond the end of the
-    reference it goes on rising, at the rate of an exponential tail.
-    """
-    as_novel = len(reference) - np.searchsorted(reference, novelties)
-    tail = reference[-max(3, len(reference) // 4) :]
-    beyond = np.maximum(novelties - reference[-1], 0) / max(float(np.mean(tail - tail[0])), 0.05)
-    ranked = np.log((len(reference) + 1) / (as_novel + 1))
-    return np.asarray(np.minimum(ranked + beyond, MAX_SURPRISE))
+    share: float
+    """The expected share of approaches that now show something untaught."""
+    drifted: bool
+    """Whether it is all but sure that many do."""
 
 
-def suspected_loss(novelties: Floats, reference: Floats, least_count: int) -> float:
-    """The accuracy that untaught objects may be costing, if these are more novel than usual.
-
-    It is a precaution for changes too small for the test below. Fewer approaches than
-    `least_count` are taken to be among that many ordinary ones.
-    """
-    excess = float((surprises(novelties, reference) - _USUAL_MEAN).sum())
-    return _LOSS_PER_SURPRISE * max(excess, 0) / max(len(novelties), least_count)
+def strangeness(novelties: Floats, gap: float) -> Floats:
+    """The log likelihood ratio of untaught against taught, for novelties in standard deviations
+    from what is usual. Both are taken to be normal, and `gap` apart."""
+    gap = float(np.clip(gap, _MIN_GAP, _MAX_GAP))
+    return np.asarray(np.clip(gap * (novelties - gap / 2), -MAX_STRANGENESS, MAX_STRANGENESS))
 
 
-def has_drifted(novelties: Floats, reference: Floats, *, in_order: bool) -> bool:
-    """Fisher's test on all approaches and, if they are in order of time, on the last few."""
-    surprise = surprises(novelties, reference)
-    for span in (*(_SPANS if in_order else ()), len(surprise)):
-        mean = surprise[-span:].mean()
-        # The F distribution allows for the reference being a sample too.
-        rare = fdtrc(2 * span, 2 * len(reference), mean) < _FALSE_ALARM
-        if rare and _MIN_SPAN <= span <= len(surprise) and mean > _MIN_MEAN:
-            return True
-    return False
+def change(strange: Floats, *, in_order: bool) -> Change:
+    """Weigh every share, and every moment at which it may have begun, against no change at all
+    (Shiryaev's test). Approaches that are not in order of time count as one sample."""
+    ratios = np.log1p(_SHARES[:, None] * np.expm1(strange[::-1])).cumsum(axis=1)
+    odds = _CHANGE_ODDS * np.exp(np.minimum(ratios, 500))
+    by_share = odds.sum(axis=1) if in_order else odds[:, -1] * len(strange)
+    chances = by_share / (1 + by_share.sum())
+    many = by_share[1:].sum() / (1 + by_share[1:].sum())
+    share = float(chances @ _SHARES)
+    return Change(share, bool(many > _SURE and share > _SHARES[:2].mean()))

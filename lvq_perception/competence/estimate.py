@@ -8,15 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from lvq_perception.competence.calibration import Calibration, cautious_variance
-from lvq_perception.competence.chance import log_novelty
+from lvq_perception.competence.classes import ClassTable, main_label
 from lvq_perception.competence.distogram import distogram
-from lvq_perception.competence.drift import has_drifted, suspected_loss
+from lvq_perception.competence.drift import change
 from lvq_perception.learning.prediction import Predictions
 from lvq_perception.util.arrays import Floats
 
 UNCALIBRATED, OK, DRIFTED, STALE = "uncalibrated", "ok", "drifted", "stale"
-RECENT = 20
-"""If the last so many approaches look worse or stranger than usual, the lower bound falls."""
+WELL_SEEN = 0.5
+"""The weight below which an approach is a scrap, which is no sign of a change."""
+_RECENT, _FALL_SIGMAS = 20, 2.5
+"""If the last so many approaches look clearly worse than the others, the lower bound falls."""
+_DOMINANCE, _MIN_COMMON = 3, 6
+"""A class dominates with so many times the approaches of the average other, and at least these."""
+_WEAKEST = 5
 _Z = 1.645
 """Standard deviations on each side of a 90 % interval."""
 _MODEL_ERROR = 0.02
@@ -48,44 +53,113 @@ class Estimate:
     trend: float | None = None
     """How far twice the lessons would raise `low`."""
     shares: tuple[Share, ...] = ()
+    rare_low: float | None = None
+    """Where a few classes make up most of what is seen, the lower bound on all the others."""
+    weakest: tuple[tuple[str, float], ...] = ()
+    """The classes with the lowest estimated accuracy, with that accuracy."""
+    spot_checks: int = 0
+    """How many answered ones have corrected it."""
+    obstacle_risk: float | None = None
+    untaught_risk: float | None = None
+    """The chance that a taught obstacle, and that an untaught object, is passed as harmless."""
 
 
 def estimate(
-    calibration: Calibration, answers: Sequence[Predictions], *, in_order: bool = False
+    calibration: Calibration,
+    answers: Sequence[Predictions],
+    *,
+    in_order: bool = False,
+    weights: Floats | None = None,
 ) -> Estimate:
-    """From the answers for each approach. Every approach counts once, however long it is."""
+    """From the answers for each approach. Every approach counts once, however long it is, or as
+    much less as its weight says."""
     if not answers:
         return Estimate(STALE, "no object has been seen", taught=calibration.taught)
-    chances, accuracy = calibration.chance.judge(answers)
+    weights = np.ones(len(answers)) if weights is None else weights
+    chances, accuracy = calibration.chance.judge(answers, weights)
     each = np.array([chance.mean() for chance in chances])
     certainty = np.concatenate([answer.certainty for answer in answers])
     if calibration.published is not None:
         accuracy = float(calibration.published.predict(distogram(certainty))[0])
 
     # The window is a sample of the robot's world, and so was the calibration.
-    rest = (cautious_variance(each - each.mean()) + calibration.residual) / len(each)
-    rest += _MODEL_ERROR**2 + calibration.published_error**2
+    clear = np.flatnonzero(weights >= WELL_SEEN)
+    variance = cautious_variance(each[clear] - np.average(each, weights=weights))
+    sampling = max(variance, calibration.residual) / float(weights.sum())
     learnt = calibration.residual / len(calibration.novelties)
-    reach = _Z * math.sqrt(rest + learnt)
-    novelties = np.array([log_novelty(answer).mean() for answer in answers])
-    recent = slice(-RECENT if in_order else 0, None)
-    fall = float(each.mean() - each[recent].mean())
-    loss = suspected_loss(novelties[recent], calibration.novelties, RECENT)
-    low = max(0.0, accuracy - max(fall, loss) - reach)
+    model = _MODEL_ERROR**2 + calibration.published_error**2
+    correction, doubt = _spot_checked(calibration, learnt + model)
+    accuracy, reach = float(np.clip(accuracy + correction, 0, 1)), _Z * math.sqrt(sampling + doubt)
 
-    drifted = has_drifted(novelties, calibration.novelties, in_order=in_order)
-    weights = np.concatenate([np.full(len(chance), 1 / len(chance)) for chance in chances])
+    seen = [answers[i] for i in clear]
+    untaught = change(calibration.strangeness(seen or answers), in_order=in_order)
+    loss = max(untaught.share * accuracy, _fall(each[clear], variance) if in_order else 0)
+    low = max(0.0, accuracy - loss - reach)
+    closer = reach - _Z * math.sqrt(sampling + doubt * (learnt / 2 + model) / (learnt + model))
+    by_frame = np.concatenate(
+        [np.full(len(c), w / len(c)) for c, w in zip(chances, weights, strict=True)]
+    )
+    table = calibration.classes
     return Estimate(
-        DRIFTED if drifted else OK,
-        "the frames are unlike those that it was calibrated on" if drifted else "",
+        DRIFTED if untaught.drifted else OK,
+        "the frames are unlike those that it was calibrated on" if untaught.drifted else "",
         accuracy,
         low,
         min(1.0, accuracy + reach),
         len(answers),
         calibration.taught,
-        max(calibration.gain, 0) + reach - _Z * math.sqrt(rest + learnt / 2),
-        _shares(certainty, 1 - np.concatenate(chances), weights, 1 - accuracy, accuracy - low),
+        max(calibration.gain, 0) + closer,
+        _shares(certainty, 1 - np.concatenate(chances), by_frame, 1 - accuracy, accuracy - low),
+        _rare_low(table, seen, each[clear]) if table else None,
+        tuple(sorted(table.accuracies().items(), key=lambda c: c[1])[:_WEAKEST]) if table else (),
+        len(calibration.spot_errors),
     )
+
+
+def _spot_checked(calibration: Calibration, doubt: float) -> tuple[float, float]:
+    """What to add to the estimate, and the variance of the estimator's bias that is then left.
+
+    The mean error of the spot checks is an unbiased measure of that bias (prediction-powered
+    inference, Angelopoulos et al. 2023), but a noisy one. It is weighed against `doubt`, the
+    variance without them, which gives way if several contradict it.
+    """
+    if not len(errors := calibration.spot_errors):
+        return 0.0, doubt
+    bias = float(errors.mean())
+    noise = max(calibration.residual, cautious_variance(errors - bias)) / len(errors)
+    if len(errors) > 1:
+        doubt = max(doubt, bias**2 - _Z**2 * noise)
+    trust = doubt / (doubt + noise)
+    return trust * bias, trust * noise
+
+
+def _fall(chances: Floats, variance: float) -> float:
+    """How far the latest approaches look worse than the earlier ones, if that is no accident."""
+    earlier, recent = chances[:-_RECENT], chances[-_RECENT:]
+    if not len(earlier):
+        return 0.0
+    noise = math.sqrt(variance * (1 / len(earlier) + 1 / _RECENT))
+    is_real = earlier.mean() - recent.mean() > _FALL_SIGMAS * noise
+    return float(chances.mean() - recent.mean()) if is_real else 0.0
+
+
+def _rare_low(table: ClassTable, answers: Sequence[Predictions], chances: Floats) -> float | None:
+    """The lower bound without the classes that dominate the window, if any do.
+
+    It rests on the other classes' held-out lessons, since the window holds few of them, and those
+    that are taken for a common class look right there.
+    """
+    given, classes = np.array([main_label(answer) for answer in answers], int), len(table.names)
+    counts = np.bincount(given, minlength=classes)[:classes]
+    others = (len(given) - counts) / max(classes - 1, 1)
+    common = counts >= np.maximum(_DOMINANCE * others, max(_MIN_COMMON, len(given) / 5))
+    if not common.any() or not (lessons := table.counts[~common].sum()):
+        return None
+    accuracy = table.hits[~common].sum() / lessons
+    rare = chances[~np.isin(given, np.flatnonzero(common))]
+    accuracy = min(accuracy, (accuracy * _MIN_COMMON + rare.sum()) / (_MIN_COMMON + len(rare)))
+    variance = (accuracy * (1 - accuracy) * lessons + 0.25) / (lessons + 1)
+    return max(0.0, float(accuracy - _Z * math.sqrt(variance / lessons + _MODEL_ERROR**2)))
 
 
 def _shares(

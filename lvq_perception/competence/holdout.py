@@ -10,6 +10,7 @@ from lvq_perception.util.arrays import Floats, Ints, State
 
 MAX_FRAMES_JUDGED = 48
 """Of one approach that are looked at. More are near copies, and tell nothing new."""
+_BATCH = 64
 _COLUMNS = [column.name for column in fields(Predictions)]
 
 
@@ -21,6 +22,8 @@ class Approach:
     label: int
     offline: bool = False
     """Whether it belongs to the offline model's training data."""
+    spot_check: bool = False
+    """Whether it was drawn at random from what the robot met."""
 
 
 Fit = Callable[[Sequence[Approach]], Learner]
@@ -54,20 +57,32 @@ def split_answers(state: State) -> list[Predictions]:
     return [Predictions(*parts) for parts in zip(*columns, strict=True)]
 
 
-def folds(approaches: Sequence[Approach], count: int) -> list[Ints]:
-    """Indices in at most `count` folds, with each class spread over them."""
+def folds(approaches: Sequence[Approach], count: int, groups: Ints | None = None) -> list[Ints]:
+    """Indices in at most `count` folds, with each class spread over them. `groups` gives, for each
+    approach, the index of one that it must share a fold with."""
     order = np.random.default_rng(0).permutation(len(approaches))
     order = order[np.argsort([approaches[i].label for i in order], kind="stable")]
-    return [order[start::count] for start in range(min(count, len(order)))]
+    groups = np.arange(len(order)) if groups is None else groups
+    first = order[groups[order] == order]
+    starts = range(min(count, len(first)))
+    return [order[np.isin(groups[order], first[start::count])] for start in starts]
 
 
-def hold_out(fit: Fit, approaches: Sequence[Approach], fold: Ints) -> dict[int, Predictions]:
-    """The answers for a fold, by index, from a learner of all other approaches.
+def hold_out(
+    fit: Fit, approaches: Sequence[Approach], fold: Ints, judged: Ints | None = None
+) -> dict[int, Predictions]:
+    """The answers for a fold, or just its `judged` part, by index, from a learner of all other
+    approaches.
 
     It is made anew, metric and all. Dropping an approach's prototypes is not enough: a metric
     that has seen it makes it look far easier than it is.
     """
-    held = fold.tolist()
-    left_out = set(held)
+    held, left_out = (fold if judged is None else judged).tolist(), set(fold.tolist())
     learner = fit([each for i, each in enumerate(approaches) if i not in left_out])
-    return dict(zip(held, predict_each(learner, [approaches[i].frames for i in held]), strict=True))
+    answers = []
+    for start in range(
+        0, len(held), _BATCH
+    ):  # A long journal's frames are read as they are needed.
+        batch = (approaches[i].frames for i in held[start : start + _BATCH])
+        answers += predict_each(learner, [f[spread(len(f), MAX_FRAMES_JUDGED)] for f in batch])
+    return dict(zip(held, answers, strict=True))

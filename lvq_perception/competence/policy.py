@@ -46,23 +46,35 @@ def decide(estimate: Estimate | None, settings: Supervision, previous: str = DEL
     if estimate.state != OK or estimate.low is None:
         return Decision(DELEGATE, f"{estimate.state}: {estimate.reason}")
 
+    if estimate.reason:  # The estimate is sound, but not yet borne out.
+        return Decision(LEARN, estimate.reason)
+
     target = settings.target_accuracy
     entry = target + settings.hysteresis
     needed = target if previous == AUTONOMOUS else entry
-    bound = f"the lower bound {estimate.low:.2f}"
-    if estimate.low >= needed:
+    low, bound = estimate.low, f"the lower bound {estimate.low:.2f}"
+    if estimate.rare_low is not None and estimate.rare_low < min(low, entry):
+        low, bound = (
+            estimate.rare_low,
+            f"the lower bound {estimate.rare_low:.2f} on the rarer classes",
+        )
+    if low >= needed:
         return Decision(AUTONOMOUS, f"{bound} meets the target {target:.2f}")
 
-    below = f"{bound} is {'below' if estimate.low < target else 'too near'} the target {target:.2f}"
+    below = f"{bound} is {'below' if low < target else 'too near'} the target {target:.2f}"
+    if weak := [f"{label} {share:.2f}" for label, share in estimate.weakest if share < target]:
+        below += f" (weakest: {', '.join(weak)})"
     trend = estimate.trend or 0.0
     least_trend = settings.min_trend * (0.5 if previous == LEARN else 1)
-    if trend > least_trend and needed - estimate.low < _MAX_DOUBLINGS * trend and needed < 1:
-        labels = _roughly(estimate.taught * (2 ** ((needed - estimate.low) / trend) - 1))
+    if trend > least_trend and needed - low < _MAX_DOUBLINGS * trend and needed < 1:
+        labels = _roughly(estimate.taught * (2 ** ((needed - low) / trend) - 1))
         reason = f"{below}, and rising: roughly {labels} more labels"
         return Decision(LEARN, reason, labels_to_go=labels)
 
     for share in estimate.shares:
-        together = 1 - share.robot_errors - share.person_share * (1 - settings.person_accuracy)
+        # The person cannot take away more errors than cases.
+        errors = max(share.robot_errors, 1 - low - share.person_share)
+        together = 1 - errors - share.person_share * (1 - settings.person_accuracy)
         bearable = share.person_share <= settings.max_person_share
         if bearable and together >= (target if previous == SHARE else entry):
             reason = (

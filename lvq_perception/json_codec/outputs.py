@@ -39,6 +39,7 @@ def result_to_json(result: FrameResult) -> Json:
         **main,
         "objects": [object_to_json(each) for each in result.objects],
         "size": result.size and list(result.size),
+        "fault": result.fault,
     }
 
 
@@ -51,6 +52,7 @@ def result_from_json(fields: Json) -> FrameResult:
         str(fields["frame_id"]),
         tuple(map(_object_from_json, objects)),
         (int(size[0]), int(size[1])) if size else None,
+        str(fields.get("fault") or ""),
     )
 
 

@@ -143,7 +143,8 @@ class Calibrator:
         since = recognizer.history.entries[recognizer.calibrated_at :]
         corrected = any(not entry.frames for entry in since)
         grown = len(since) > _GROWTH * recognizer.calibrated_at
-        return corrected or grown or bool(self.last_error)
+        checked = any(entry.spot_check for entry in since)
+        return corrected or grown or checked or bool(self.last_error)
 
 
 def _drained(file: BinaryIO) -> bytes:

@@ -17,6 +17,7 @@ from lvq_perception.live.journal_check import JournalCheck
 from lvq_perception.live.label_matcher import LabelMatcher, Match
 from lvq_perception.live.naming import name_tracks
 from lvq_perception.live.pictures import FrameArchive, RemotePictures
+from lvq_perception.live.questioner import Questioner
 from lvq_perception.live.recent import RecentTracks
 from lvq_perception.live.reporter import Report, StatusReporter
 from lvq_perception.live.teacher import Teacher
@@ -67,7 +68,8 @@ class Pipeline:
         self._teacher = Teacher(recognizer, window, self.pictures, settings)
         self._calibrator = Calibrator(recognizer, window, calibrate, clock)
         self._journal_check = JournalCheck(recognizer)
-        self._reporter = StatusReporter(recognizer, window, self._recent, self.pictures, clock)
+        self._reporter = StatusReporter(recognizer, window)
+        self._questioner = Questioner(recognizer, window, self._recent, self.pictures, clock)
         self._camera, self._check = CameraMonitor(), PictureChecker()
         self._saved_at, self._save_error = clock(), ""
 
@@ -89,17 +91,20 @@ class Pipeline:
         content = frame.decode()
         pixels = content if not isinstance(content, Scene) and is_image(content) else None
         detections, size, check = self._scene(frame, content)
-        tracks, samples = self._track(frame, detections)
+        tracks, samples = self._track(frame, detections, size[0] * size[1] if size else 0)
         objects = name_tracks(self._recognizer, tracks, detections)
-        result = FrameResult(frame.stamp, frame.frame_id, objects, size)
+        self._camera.note(check, frame.time, self._clock())
+        flaw = check.flaw if check else ""
+        result = FrameResult(
+            frame.stamp, frame.frame_id, objects, size, flaw or self.camera_fault()
+        )
         publish(result, pixels)
 
         answers = zip(detections, objects, strict=True)
         self._unsure = {seen.key for seen, o in answers if o.novel or o.certainty < _UNSURE}
-        self._remember(frame, tracks, samples, blind=bool(check and check.flaw))
+        self._remember(frame, tracks, samples, blind=bool(flaw))
         if pixels is not None and self._recognizer.extractor.detector is not None:
             self._archive.add(frame.stamp, pixels)
-        self._camera.note(check, frame.time, self._clock())
         self._labels.close_passed()
         return result
 
@@ -129,7 +134,9 @@ class Pipeline:
         self._calibrator.advance()
         self._journal_check.advance()
         fault = self.camera_fault()
-        estimate, distogram = self._reporter.estimate(fault, self._no_frame_reason())
+        estimate, distogram = self._reporter.estimate(
+            fault, self._no_frame_reason(), self._settings().window
+        )
         if self._save_error or self._clock() - self._saved_at >= _SAVE_EVERY:
             self._save_window()
         return Report(
@@ -141,7 +148,7 @@ class Pipeline:
             or self._teacher.last_error
             or self._calibrator.last_error
             or self._save_error,
-            self._reporter.query(self._settings()),
+            self._questioner.query(self._reporter.evidence, self._settings()),
             self._reporter.classes(self._teacher.hits),
             fault,
         )
@@ -168,7 +175,9 @@ class Pipeline:
         check = self._check(content, Box.parse(self._settings().region))
         return Scene(found, (content.shape[1], content.shape[0]), check)
 
-    def _track(self, frame: Frame, detections: list[Detection]) -> tuple[list[Track], list[Sample]]:
+    def _track(
+        self, frame: Frame, detections: list[Detection], area: int
+    ) -> tuple[list[Track], list[Sample]]:
         """Each detection's track, and the samples that the tracks have taken."""
         dimension = self._recognizer.dimension
         detections = [
@@ -180,7 +189,7 @@ class Pipeline:
         ]
         tracks = self._tracker.update(detections, features, frame.run, frame.time)
         samples = [
-            track.add(detection, seen, frame.stamp, frame.lap)
+            track.add(detection, seen, frame.stamp, frame.lap, area)
             for track, detection, seen in zip(tracks, detections, features, strict=True)
             if seen is not None
         ]

@@ -6,13 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from lvq_perception.competence.calibration import PER_CLASS
+from lvq_perception.competence.copies import COMPARED, Sketch
 from lvq_perception.json_codec.requests import Command, Request, TeachRequest
 from lvq_perception.live.label_matcher import Match
 from lvq_perception.live.pictures import KeptFrame, RemotePictures
 from lvq_perception.live.window import Window
 from lvq_perception.profile.files import StorageError
-from lvq_perception.profile.history import DETECTOR, ONLINE, Entry
+from lvq_perception.profile.history import DETECTOR, OFFLINE, ONLINE, Entry
 from lvq_perception.profile.journal import Lesson
+from lvq_perception.profile.space import checked_vectors
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.settings import Streaming
 from lvq_perception.tracking.track import Sample
@@ -132,6 +135,7 @@ class Teacher:
         lesson = replace(lesson, spot_check=any(each.evidence.spot_check for each in samples))
         is_known = recognizer.history.find(request.label) is not None
         guesses = [r.label for r in recognizer.classify_vectors(lesson.vectors)] if is_known else []
+        repeats = not is_false and not continues and self._repeats_teaching(lesson, replaced or [])
         with self._window.holding({each.evidence for each in samples}) as evidence:
             (receipt,) = recognizer.teach_all(
                 [lesson],
@@ -141,6 +145,7 @@ class Teacher:
             for each in evidence:
                 if not recognizer.history.holds(each.lesson):
                     each.lesson = lesson.continues or receipt.entry
+                    each.encounter &= not repeats
         for sample in samples:
             sample.lesson = receipt.entry
         if match.track:
@@ -148,6 +153,18 @@ class Teacher:
         if guesses and not receipt.repeated and not continues:
             self.hits[receipt.entry] = guesses.count(receipt.label) / len(guesses)
         return Reply(request.id, receipt, approach=None if receipt.repeated else lesson.track)
+
+    def _repeats_teaching(self, lesson: Lesson, replaced: list[Entry]) -> bool:
+        """Whether a lesson is no test of the earlier ones: it is among the first of its class, or a
+        near copy of one."""
+        recognizer, taught = self._recognizer, self._recognizer.history.find(lesson.label)
+        if taught is None or taught.approaches(OFFLINE, ONLINE) < PER_CLASS:
+            return True
+        checked_vectors(lesson.vectors, recognizer.dimension)
+        earlier = [each for each in taught.entries[-COMPARED:] if each not in replaced]
+        sketch = Sketch.of(recognizer.features(lesson.vectors))
+        others = [Sketch.of(recognizer.features(each)) for each in recognizer.vectors_of(earlier)]
+        return any(map(sketch.copies, others))
 
     def _lesson(self, request: TeachRequest, samples: list[Sample], continues: int) -> Lesson:
         pictures = [each.picture() or self._pictures.get(each.stamp, b"") for each in samples]

@@ -4,23 +4,18 @@ import logging
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 
 import numpy as np
 
-from lvq_perception.competence.chance import log_novelty
-from lvq_perception.competence.drift import MAX_SURPRISE, surprises
-from lvq_perception.competence.estimate import DRIFTED, OK, Estimate
+from lvq_perception.competence.estimate import WELL_SEEN
 from lvq_perception.competence.holdout import concat_answers, split_answers
-from lvq_perception.learning.prediction import NO_CLASS, Predictions
+from lvq_perception.learning.prediction import Predictions
 from lvq_perception.profile.files import StorageError
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.tracking.track import MAX_EVIDENCE_VECTORS, Evidence, Thinned
 from lvq_perception.util.arrays import State
 
 log = logging.getLogger(__name__)
-_LINGERING = 10.0
-"""Seconds that one very strange view may last, such as a covered lens, before it is a drift."""
 
 
 class Window:
@@ -37,6 +32,8 @@ class Window:
         self._lock, self._answering = threading.Lock(), threading.RLock()
         self.changes = self._saved = 0
         """Goes up with whatever may change the estimate, other than the journal."""
+        self.tracks = 0
+        """How many well-seen pieces it has ever held."""
         try:
             if (state := recognizer.load_state("window")) is not None:
                 self._restore(state)
@@ -44,12 +41,17 @@ class Window:
             log.warning("the recent approaches are lost (%s); the estimate starts afresh", error)
 
     def add(self, evidence: Evidence, size: int, now: float) -> None:
-        """Note that a track has added to its evidence, and keep the last `size` pieces."""
+        """Note that a track has added to its evidence, and keep the last `size` well-seen pieces
+        with the scraps between them."""
+        if evidence.since is None:
+            evidence.since, evidence.encounter = now, not self._recognizer.lacking()
         with self._lock:
-            evidence.since, evidence.until = now if evidence.since is None else evidence.since, now
+            evidence.until, is_new = now, evidence not in self._evidence
             self._evidence[evidence] = None
-            while len(self._evidence) > size:
-                del self._evidence[next(iter(self._evidence))]
+            if counts := evidence.weight >= WELL_SEEN and not evidence.counted:
+                evidence.counted, self.tracks = True, self.tracks + 1
+            if is_new or counts:
+                self._trim(size)
             self.changes += 1
 
     def evidence(self) -> list[Evidence]:
@@ -80,20 +82,6 @@ class Window:
                 each.answer = answers.get(each.lesson, each.answer)
             self.changes += 1
 
-    def estimate(self, pieces: list[Evidence]) -> Estimate:
-        """The estimate over this evidence."""
-        answers = [e.answer for e in pieces if e.answer and e.answer.labels[0] != NO_CLASS]
-        estimate = self._recognizer.estimate_from(answers, in_order=True)
-        calibration = self._recognizer.calibration
-        if estimate.state != OK or calibration is None or (since := pieces[-1].since) is None:
-            return estimate
-        novelty = log_novelty(answers[-1]).mean(keepdims=True)
-        lingers = pieces[-1].until - since > _LINGERING
-        if lingers and surprises(novelty, calibration.novelties)[0] >= MAX_SURPRISE:
-            reason = "the camera keeps showing something unlike all that was taught"
-            return replace(estimate, state=DRIFTED, reason=reason)
-        return estimate
-
     def save(self) -> None:
         """Store the window, if it has changed."""
         if (changes := self.changes) != self._saved and (pieces := self.evidence()):
@@ -104,18 +92,29 @@ class Window:
             state["vectors"] = np.concatenate(samples)
             state["sizes"] = np.array([len(sample) for sample in samples])
             state["lessons"] = np.array([each.lesson for each in pieces])
+            state["weights"] = np.array([each.weight for each in pieces])
+            state["encounters"] = np.array([each.encounter for each in pieces])
             self._recognizer.save_state("window", state)
         self._saved = changes
 
+    def _trim(self, size: int) -> None:
+        well_seen = sum(each.counted for each in self._evidence)
+        while well_seen > size or len(self._evidence) > 2 * size:
+            del self._evidence[oldest := next(iter(self._evidence))]
+            well_seen -= oldest.counted
+
     def _restore(self, state: State) -> None:
         samples = np.split(state["vectors"], np.cumsum(state["sizes"])[:-1])
-        stored = zip(samples, split_answers(state), state["lessons"].tolist(), strict=True)
-        self._evidence = {
-            Evidence(
-                0, Thinned(MAX_EVIDENCE_VECTORS, list(rows), len(rows)), answer, lesson=n
-            ): None
-            for rows, answer, n in stored
-        }
+        lessons = state["lessons"]
+        # The first release stored neither weights nor which pieces were encounters.
+        weights = state.get("weights", np.ones(len(lessons))).tolist()
+        encounters = state.get("encounters", lessons == 0).tolist()
+        columns = samples, split_answers(state), lessons.tolist(), weights, encounters
+        for rows, answer, lesson, weight, encounter in zip(*columns, strict=True):
+            vectors = Thinned(MAX_EVIDENCE_VECTORS, list(rows), len(rows))
+            piece = Evidence(0, vectors, answer, lesson=lesson, weight=weight, encounter=encounter)
+            self._evidence[piece], piece.counted = None, weight >= WELL_SEEN
+        self.tracks = sum(each.counted for each in self._evidence)
 
     def _answer(self, evidence: Evidence) -> bool:
         """False for vectors of another size, which came before the first lesson set it."""

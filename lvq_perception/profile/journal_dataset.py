@@ -20,6 +20,7 @@ from lvq_perception.util.labels import label_key
 from lvq_perception.util.progress import Progress, silent
 
 _NEVER_TAUGHT = -2
+_MAX_VALUES_HELD = 12_000_000
 
 
 @dataclass(frozen=True)
@@ -45,16 +46,16 @@ class JournalDataset:
 
     def approaches(self, entries: Sequence[Entry]) -> dict[int, Approach]:
         """By approach number. Lessons from one approach are joined, to be held out together."""
-        found: dict[int, Approach] = {}
-        for entry, frames in zip(entries, self.frames(entries), strict=True):
-            label, key = self.history.class_of[entry.number], entry.approach
-            if key in found and found[key].label == label:
-                found[key] = replace(found[key], frames=np.vstack([found[key].frames, frames]))
-            else:
-                found[entry.number if key in found else key] = Approach(
-                    frames, label, entry.kind == OFFLINE
-                )
-        return found
+        frames = dict(zip(entries, self.frames(entries), strict=True))
+        return {
+            key: Approach(
+                np.vstack([frames.pop(entry) for entry in joined]),
+                self.history.class_of[joined[0].number],
+                joined[0].kind == OFFLINE,
+                joined[0].spot_check,
+            )
+            for key, joined in self._joined(entries).items()
+        }
 
     def novelty_basis(self) -> int:
         """How many of the learnt entries the novelty threshold rests on."""
@@ -77,20 +78,59 @@ class JournalDataset:
         """The calibration, and the held-out answer for each taught approach by its number."""
         if lacks := self.lacking():
             raise LvqError(f"there is too little to calibrate on; it needs {lacks}")
-        taught = self.approaches(self.learnt)
+        taught = self._stored(self.learnt)
         numbers = {label_key(each.label): n for n, each in enumerate(self.history.classes)}
         untaught = [
             (entry, numbers.get(label_key(label), _NEVER_TAUGHT))
             for entry, label in self.history.in_force(CHECK)
             if self.history.twin(label, entry.digest, OFFLINE) is None
         ]
-        frames = self.frames([entry for entry, _ in untaught])
-        checks = [Approach(each, label) for each, (_, label) in zip(frames, untaught, strict=True)]
+        checks = [_StoredApproach(self, [entry], label) for entry, label in untaught]
         published = self.profile.header.recipe.estimator == "paper"
         calibration, held = calibrate(
-            self.learners.fit, list(taught.values()), checks, published=published, progress=progress
+            self.learners.fit,
+            list(taught.values()),
+            checks,
+            names=[each.label for each in self.history.classes],
+            published=published,
+            progress=progress,
         )
-        return calibration, dict(zip(taught, held, strict=True))
+        keys = list(taught)
+        return calibration, {keys[index]: answer for index, answer in held.items()}
+
+    def _stored(self, entries: Sequence[Entry]) -> dict[int, Approach]:
+        """As `approaches`, but frames that would take too much memory stay on disk."""
+        values = sum(entry.frames for entry in entries) * self.profile.header.dimension
+        if values <= _MAX_VALUES_HELD:
+            return self.approaches(entries)
+        return {
+            key: _StoredApproach(self, joined, self.history.class_of[joined[0].number])
+            for key, joined in self._joined(entries).items()
+        }
+
+    def _joined(self, entries: Sequence[Entry]) -> dict[int, list[Entry]]:
+        found: dict[int, list[Entry]] = {}
+        class_of = self.history.class_of
+        for entry in entries:
+            key = entry.approach
+            if key in found and class_of[found[key][0].number] != class_of[entry.number]:
+                key = entry.number
+            found.setdefault(key, []).append(entry)
+        return found
+
+
+class _StoredApproach(Approach):
+    """Reads its frames from the journal whenever they are needed."""
+
+    def __init__(self, dataset: JournalDataset, entries: list[Entry], label: int) -> None:
+        self._dataset, self._entries = dataset, entries
+        first = entries[0]
+        vars(self).update(label=label, offline=first.kind == OFFLINE, spot_check=first.spot_check)
+
+    @property
+    def frames(self) -> Floats:  # type: ignore[override]
+        """Of all its entries."""
+        return np.vstack(list(self._dataset.frames(self._entries)))
 
 
 def calibrate_folder(folder: Path) -> tuple[Calibration, int, dict[int, Predictions]]:

@@ -11,6 +11,10 @@ from rclpy.node import Node
 from lvq_perception.competence.estimate import OK, Estimate, Share
 from lvq_perception.util.errors import LvqError
 
+_NOT_IN_FIRST_RELEASE = {"weakest": "[]", "spot_checks": "0"} | dict.fromkeys(
+    ("rare_low", "obstacle_risk", "untaught_risk"), "nan"
+)
+
 
 def status(
     node: Node, part: str, level: bytes, message: str, values: Mapping[str, Any]
@@ -37,10 +41,11 @@ def competence_status(
 ) -> DiagnosticStatus:
     """Numbers that there are none of read `nan`."""
     values = {key: math.nan if value is None else value for key, value in vars(estimate).items()}
-    values["shares"] = json.dumps(estimate.shares)
+    values["shares"], values["weakest"] = map(json.dumps, (estimate.shares, estimate.weakest))
     if estimate.state == OK:
         level = DiagnosticStatus.OK
         message = f"accuracy {estimate.accuracy:.2f} ({estimate.low:.2f} to {estimate.high:.2f})"
+        message += estimate.reason and f"; {estimate.reason}"
     else:
         level, message = DiagnosticStatus.WARN, f"{estimate.state}: {estimate.reason}"
     return status(node, "competence", level, message, {**values, **learner})
@@ -59,7 +64,7 @@ def values_of(message: DiagnosticArray) -> dict[str, str]:
 
 def estimate_of(message: DiagnosticArray) -> Estimate:
     """The estimate in a message on `~/competence`."""
-    values = values_of(message)
+    values = _NOT_IN_FIRST_RELEASE | values_of(message)
 
     def number(key: str) -> float | None:
         return value if math.isfinite(value := float(values[key])) else None
@@ -75,6 +80,11 @@ def estimate_of(message: DiagnosticArray) -> Estimate:
             int(values["taught"]),
             number("trend"),
             tuple(Share(*map(float, row)) for row in json.loads(values["shares"])),
+            number("rare_low"),
+            tuple((str(label), float(share)) for label, share in json.loads(values["weakest"])),
+            int(values["spot_checks"]),
+            number("obstacle_risk"),
+            number("untaught_risk"),
         )
     except (KeyError, ValueError, TypeError) as error:
         raise LvqError(f"the competence message cannot be read ({error!r})") from None

@@ -17,6 +17,12 @@ _ENTERING = 2.0
 """Seconds for which a cut object is expected to become whole. Then it counts as always cut."""
 _BLURRED = 0.6
 """A view is blurred if its sharpness is below this share of the track's usual."""
+_WEIGHTS = {CUT: 0.05, OVERLAPPED: 0.6, WHOLE: 1.0}
+_LARGE = 0.15
+"""The share of the frame above which an object that stays cut counts like an overlapped one. It
+is no sliver, and may never fit."""
+_STEADY_SECONDS, _STEADY_FRAMES = 0.6, 4
+"""A box that lasts less than this may be a false one, and weighs less."""
 
 
 @dataclass
@@ -63,6 +69,26 @@ class Evidence:
     """Whether it was drawn at random to be asked about."""
     held: bool = False
     """A lesson from it is being learnt, so its answer must stay."""
+    quality: int = CUT
+    """Of its vectors. It keeps only the best kind of view."""
+    weight: float = 1.0
+    """How well it was seen, up to 1."""
+    emerged: float | None = None
+    """The stream time at which the crop found it, if that was in the middle of a stream. There it
+    may be a flicker, or a patch of other ground."""
+    counted: bool = False
+    """Whether the window has counted it as a well-seen track."""
+    encounter: bool = True
+    """Whether it came after the teaching, and so puts that to the test."""
+
+    def add(self, vector: Floats, quality: int, anew: bool = False) -> bool:
+        """Offer a view; true if it is as good as the others. A better one replaces them."""
+        if anew or quality > self.quality:
+            self.vectors, self.answered_at = Thinned(MAX_EVIDENCE_VECTORS, [vector], 1), (0, 0)
+        elif quality == self.quality:
+            self.vectors.add(vector)
+        self.quality = max(quality, self.quality)
+        return quality == self.quality
 
 
 @dataclass(eq=False)
@@ -97,6 +123,8 @@ class Track:
     keeps only the best kind: whole before overlapped before cut, and sharp before blurred."""
     samples: Thinned[Sample] = field(default_factory=lambda: Thinned(MAX_SAMPLES_PER_TRACK))
     latest: Sample | None = None
+    best: Sample | None = None
+    """The sample to show to a person: whole, large and sharp."""
     mean: Floats | None = None
     """Of all samples, as the learner sees them."""
     quality: int = CUT
@@ -109,20 +137,26 @@ class Track:
     began: float = 0.0
     seen: float = 0.0
     """The stream time of its first and its latest frame."""
+    leaving: bool = False
+    """Whether the latest view is only a remnant at the frame's edge, which is not taken in."""
     _sharpness: float = 0.0
+    _merit: tuple[int, float] = (CUT, 0.0)
 
     @property
     def is_entering(self) -> bool:
         """Whether it has only been seen cut, and may yet become whole."""
         return self.followed and self.quality == CUT and self.seen - self.began < _ENTERING
 
-    def add(self, detection: Detection, features: Floats, stamp: float, lap: int) -> Sample | None:
-        """Take in a view, given its vector as the learner sees it. None if it is of no use."""
+    def add(
+        self, detection: Detection, features: Floats, stamp: float, lap: int, area: int = 0
+    ) -> Sample | None:
+        """Take in a view, given its vector as the learner sees it and the frame's area in pixels.
+        None if it is of no use."""
         assert detection.vector is not None
         quality = CUT if detection.cut else OVERLAPPED if detection.overlapped else WHOLE
-        if self.followed and not self._admit(quality, detection.sharpness):
+        if self.leaving or (self.followed and not self._admit(quality, detection.sharpness)):
             return None
-        self.quality, self.evidence.approach = quality, self.number
+        self.quality = quality
         self.latest = sample = Sample(
             stamp,
             lap,
@@ -135,12 +169,30 @@ class Track:
         self.samples.add(sample)
         mean = features if self.mean is None else self.mean
         self.mean = mean + (features - mean) / self.samples.count
-        if self.followed and self.samples.count == 1:
-            self.evidence.vectors = Thinned(MAX_EVIDENCE_VECTORS, [sample.vector], 1)
-            self.evidence.answered_at = 0, 0
-        else:
-            self.evidence.vectors.add(sample.vector)
+        size = detection.box.width * detection.box.height if detection.box else 0
+        if (merit := (quality, size * detection.sharpness)) >= self._merit:
+            self.best, self._merit = sample, merit
+        stays = self.evidence.emerged is None or self.seen - self.evidence.emerged >= _ENTERING
+        is_large = quality == CUT and stays and 0 < _LARGE * area < size
+        self._testify(detection, OVERLAPPED if is_large else quality)
         return sample
+
+    def drop_samples(self) -> None:
+        """Start afresh, since better views have come."""
+        self.samples, self.mean, self._merit = Thinned(MAX_SAMPLES_PER_TRACK), None, (CUT, 0.0)
+
+    def _testify(self, detection: Detection, quality: int) -> None:
+        """Add a view to the evidence, and weigh that anew."""
+        assert detection.vector is not None
+        evidence = self.evidence
+        if not evidence.add(detection.vector, quality, self.followed and self.samples.count == 1):
+            return
+        steady = 1.0 if evidence.emerged is None else evidence.vectors.count / _STEADY_FRAMES
+        if (
+            self.followed
+        ):  # The detector's score vouches for a track that is not yet, or never, long.
+            steady = max((self.seen - self.began) / _STEADY_SECONDS, detection.score**4)
+        evidence.approach, evidence.weight = self.number, _WEIGHTS[quality] * min(steady, 1.0)
 
     def _admit(self, quality: int, sharpness: float) -> bool:
         """Whether a view is as good as the samples. If it is clearly better, they are dropped."""
@@ -148,7 +200,7 @@ class Track:
             return False
         only_blurred = self.samples.count < 3 and self._sharpness < _BLURRED * sharpness
         if quality > self.quality or only_blurred or not self.samples.count:
-            self.samples, self.mean = Thinned(MAX_SAMPLES_PER_TRACK), None
+            self.drop_samples()
             self._sharpness = sharpness
         usual = self._sharpness
         self._sharpness += 0.25 * (sharpness - usual)

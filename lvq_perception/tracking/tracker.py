@@ -32,7 +32,7 @@ class Tracker:
         for detection, vector in zip(detections, features, strict=True):
             if not detection.key:
                 assert vector is not None
-                track = self._by_appearance.observe(vector, run)
+                track = self._by_appearance.observe(vector, run, detection, time)
             elif (known := self._by_key.get(detection.key)) is not None:
                 track = known
             else:

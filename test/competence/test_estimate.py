@@ -1,16 +1,20 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
 
 from lvq_perception.competence import chance
-from lvq_perception.competence.calibration import Calibration, calibrate, lacking
-from lvq_perception.competence.drift import has_drifted, suspected_loss
+from lvq_perception.competence.calibration import Calibration, accuracy, calibrate, lacking
+from lvq_perception.competence.drift import change, strangeness
 from lvq_perception.competence.estimate import estimate
-from lvq_perception.competence.holdout import folds, hold_out, predict_each
+from lvq_perception.competence.holdout import Approach, folds, hold_out, predict_each
 from lvq_perception.competence.novelty import novelty_threshold
+from lvq_perception.competence.policy import decide
 from lvq_perception.learning.prediction import Predictions
 from lvq_perception.profile.learners import Learners
-from lvq_perception.settings import Recipe
+from lvq_perception.settings import Recipe, Supervision
 from support.things import Things, accuracy_of
 
 fit = Learners(Recipe(), 12).fit
@@ -92,22 +96,73 @@ def test_strange_frames_are_a_drift_and_usual_ones_are_not(robot):
 
 
 def test_a_few_strangers_lower_the_bound_before_they_are_a_drift():
-    reference = np.sort(np.random.default_rng(0).normal(size=50))
-    usual = np.quantile(reference, np.linspace(0.05, 0.95, 20))
-    mixed = np.where(np.arange(20) % 4, usual, reference[-1] + 0.1)
-    assert not has_drifted(mixed, reference, in_order=True)
-    assert suspected_loss(usual, reference, 20) == 0
-    assert 0.2 < suspected_loss(mixed, reference, 20) < 0.5
-    assert suspected_loss(mixed[:1], reference, 20) < 0.11
+    usual = np.random.default_rng(0).permutation(norm.ppf(np.linspace(0.03, 0.97, 24)))
+    mixed = np.where(np.arange(24) % 4, usual, 2.5)
+    calm, uneasy = (change(strangeness(each, 2), in_order=True) for each in (usual, mixed))
+    assert calm.share < 0.02 and 0.15 < uneasy.share < 0.5 and not uneasy.drifted
 
 
 def test_drift_alarms_are_rare_without_drift():
-    rng = np.random.default_rng(0)
-    alarms = [
-        has_drifted(rng.normal(size=60), np.sort(rng.normal(size=100)), in_order=True)
-        for _ in range(500)
-    ]
-    assert np.mean(alarms) < 0.02
+    samples = np.random.default_rng(0).normal(size=(500, 60))
+    assert np.mean([change(strangeness(each, 2), in_order=True).drifted for each in samples]) < 0.01
+
+
+def test_parts_of_one_approach_are_held_out_together():
+    world, errors = Things(classes=10, look=1.2, noise=0.1), []
+    whole = world.approaches(3)
+    halves = [Approach(part, a.label) for a in whole for part in np.split(a.frames, 2)]
+    for lessons in (whole, halves):
+        held = calibrate(fit, lessons)[1]
+        errors.append(1 - accuracy(list(held.values()), lessons))
+    assert errors[0] > 0.3 and errors[1] > 0.6 * errors[0]
+
+
+def test_an_easy_common_class_does_not_hide_the_weak_ones():
+    world = Things(classes=8, look=1.3)
+    world.centres[0] += 20
+    lessons = world.approaches(5) + world.approaches(30, [0])
+    learner, (calibration, _) = fit(lessons), calibrate(fit, lessons, names=list("gabcdefh"))
+    found = estimate(calibration, seen(learner, world.approaches(50, [0]) + world.approaches(1)))
+    on_objects = accuracy_of(learner, world.approaches(40, range(1, 8)))
+    assert found.rare_low < on_objects < 0.75 < found.low
+    decision = decide(found, Supervision(0.75))
+    assert decision.decision != "autonomous"
+    assert f"weakest: {found.weakest[0][0]} " in decision.reason and " g " not in decision.reason
+
+
+def test_twins_are_named_as_confused_and_the_others_as_sound():
+    world = Things(classes=4, look=0.2)
+    world.centres[1] = world.centres[0]
+    table = calibrate(fit, world.approaches(12), names=list("abcd"))[0].classes
+    assert table.confusions() == {"a": ("b",), "b": ("a",)}
+    accuracies = table.accuracies()
+    assert max(accuracies["a"], accuracies["b"]) < 0.8 < 0.95 < accuracies["c"]
+
+
+def test_spot_checks_correct_a_biased_estimate_and_narrow_a_sound_one(robot):
+    world, learner, calibration = robot
+    answers = seen(learner, world.approaches(5))
+    plain = estimate(calibration, answers)
+    sound, biased = (
+        estimate(replace(calibration, spot_errors=np.tile([0.1, -0.1], 25) - bias), answers)
+        for bias in (0, 0.25)
+    )
+    assert sound.accuracy == pytest.approx(plain.accuracy)
+    assert sound.high - sound.low < plain.high - plain.low
+    assert biased.accuracy == pytest.approx(plain.accuracy - 0.25, abs=0.02)
+
+
+@pytest.mark.slow
+def test_a_long_journal_is_judged_by_a_sample_that_holds_its_spot_checks():
+    world, learnt = Things(look=0.8), []
+    lessons = world.approaches(500)
+    lessons[-7:] = [replace(each, spot_check=True) for each in lessons[-7:]]
+    learner = fit(lessons)
+    calibration, held = calibrate(lambda given: learnt.append(len(given)) or fit(given), lessons)
+    assert len(held) < 1500 and sum(learnt) < 6 * len(lessons) and len(calibration.spot_errors) == 7
+    test = world.approaches(100)
+    found = estimate(calibration, seen(learner, test))
+    assert found.accuracy == pytest.approx(accuracy_of(learner, test), abs=0.04)
 
 
 def test_sharing_bounds_the_errors_that_the_robot_keeps(robot):

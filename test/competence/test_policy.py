@@ -38,6 +38,12 @@ def test_sharing_gives_the_person_as_few_cases_as_will_do():
     assert decide(FLAT, Supervision(0.95, max_person_share=0.8)).person_share == 0.7
 
 
+def test_sharing_cannot_make_up_for_more_than_the_person_takes():
+    hopeful = replace(FLAT, low=0.32, shares=(Share(0.3, 0.29, 0.05),))
+    assert decide(hopeful, Supervision(0.8)).decision == "delegate"
+    assert decide(hopeful, Supervision(0.55)).decision == "share"
+
+
 def test_labels_to_go_follow_the_trend():
     # 0.19 to gain at 0.1 a doubling: 100 * 2^1.9 = 373 lessons in all.
     assert decide(replace(FLAT, trend=0.1), Supervision(0.88)).labels_to_go == 300

@@ -125,7 +125,8 @@ def _run(
             interleaved += [true_accuracy(learner, [lesson]) for lesson in batch]
         counts = np.bincount([each.label for each in (*taught, *checks)])
         if len(taught) in stops and not lacking({str(c): n for c, n in enumerate(counts) if n}):
-            calibration, held = calibrate(learners.fit, taught, checks)
+            calibration, by_index = calibrate(learners.fit, taught, checks)
+            held = list(by_index.values())
             now = learners.fit(taught)
             answers = predict_each(now, [each.frames for each in test])
             certainty = np.concatenate([answer.certainty for answer in answers])

@@ -1,0 +1,69 @@
+"""Lessons that are near copies: one real approach that was labelled twice, or in parts."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from lvq_perception.learning.prediction import squared_distances
+from lvq_perception.util.arrays import Floats, Ints
+
+COMPARED = 8
+"""A lesson is compared with so many earlier ones of its class."""
+_SKETCH_FRAMES, _MAX_GROUP, _MAX_CLASSES = 8, 6, 200
+_GOES_ON, _INTERLEAVES = 1.15, 0.9
+"""Squared distances, in the usual steps from one frame to the next."""
+_SAME = 1e-4
+"""A squared distance as a share of the squared length, for lessons too short to have steps."""
+
+
+class Sketch(NamedTuple):
+    """A few of a lesson's frames, the first and the last among them, and its mean step."""
+
+    frames: Floats
+    step: float
+
+    @classmethod
+    def of(cls, frames: Floats) -> "Sketch":
+        """From frames of shape (n, d), in the order in which they came."""
+        rows = np.linspace(0, len(frames) - 1, min(len(frames), _SKETCH_FRAMES)).round()
+        step = np.square(np.diff(frames, axis=0)).sum() / max(len(frames) - 1, 1)
+        return cls(frames[rows.astype(int)], float(step))
+
+    def copies(self, other: "Sketch") -> bool:
+        """Whether one goes on where the other ends, or its frames lie among the other's."""
+        distances = squared_distances(self.frames, other.frames)
+        step, length = (self.step + other.step) / 2, float(self.frames[0] @ self.frames[0])
+        apart = min(distances.min(axis=0).mean(), distances.min(axis=1).mean())
+        goes_on = min(distances[0, -1], distances[-1, 0]) <= _GOES_ON * step
+        return bool(goes_on or apart <= max(_INTERLEAVES * step, _SAME * length))
+
+
+def copy_groups(lessons: Iterable[tuple[Floats, int]]) -> Ints:
+    """For each pair of frames and class, the index of the first lesson that it is a near copy of,
+    or else its own.
+
+    A class of nothing but copies is left ungrouped. It may be an object that always looks alike,
+    and held out whole it could never be right. Only encounters after the teaching can tell.
+    """
+    groups: list[int] = []
+    labels: list[int] = []
+    sizes: dict[int, int] = defaultdict(int)
+    earlier: dict[int, deque[tuple[Sketch, int]]] = {}
+    for index, (frames, label) in enumerate(lessons):
+        sketch, before = Sketch.of(frames), earlier.pop(label, deque(maxlen=COMPARED))
+        alike = (
+            g for other, g in reversed(before) if sizes[g] < _MAX_GROUP and sketch.copies(other)
+        )
+        groups.append(group := next(alike, index))
+        labels.append(label)
+        sizes[group] += 1
+        before.append((sketch, group))
+        earlier[label] = before
+        if len(earlier) > _MAX_CLASSES:
+            del earlier[next(iter(earlier))]
+    own = np.arange(len(groups))
+    classes = np.array(labels, dtype=int)
+    several = np.bincount(classes, groups == own)[classes] > 1
+    return np.where(several, groups, own)
