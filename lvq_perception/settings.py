@@ -283,3 +283,17 @@ class Ground(Settings):
     rectified: bool = _setting(
         False, "Whether the recognizer is given rectified images, such as `image_rect`.", live=True
     )
+
+
+@dataclass(frozen=True)
+class Web(Settings):
+    """Where the owner's page is served."""
+
+    host: str = _setting(
+        "127.0.0.1",
+        "The address to listen on. `0.0.0.0` lets a phone in. Any but loopback needs a secret.",
+    )
+    port: int = _setting(8742, "The port to listen on. 0 takes any free one.", range=(0, 65535))
+    always_secret: bool = _setting(
+        False, "Ask for the secret on loopback too, as on a machine with other users."
+    )

@@ -12,6 +12,7 @@ GROUPS = {
     settings.Streaming: "`recognizer`",
     settings.Supervision: "`supervisor`",
     settings.Ground: "`obstacle_node`",
+    settings.Web: "`web_node`",
 }
 INTRODUCTION = """# Settings
 

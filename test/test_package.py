@@ -86,4 +86,6 @@ def test_a_wheel_made_from_the_sdist_holds_what_runs_and_what_ros_looks_for(tmp_
     ]
     assert {f"share/lvq_perception/{path.relative_to(ROOT)}" for path in shared} <= names
     assert {str(path.relative_to(ROOT)) for path in ROOT.glob("lvq_perception/**/*.py")} <= names
+    page = ROOT.glob("lvq_perception/ui/web/static/*")
+    assert {str(path.relative_to(ROOT)) for path in page} <= names
     assert "share/ament_index/resource_index/packages/lvq_perception" in names

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lvq_perception.cli import demo_drive
+from lvq_perception.cli import demo_drive, demo_web
 from lvq_perception.cli.options import (
     add_data,
     add_json,
@@ -20,6 +20,7 @@ from lvq_perception.cli.options import (
     vectors_of,
 )
 from lvq_perception.cli.output import note, print_json, print_table, progress
+from lvq_perception.cli.web import add_address
 from lvq_perception.competence.holdout import spread
 from lvq_perception.data.bag_writing import write_bag
 from lvq_perception.data.dataset import Dataset
@@ -62,6 +63,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the supervisor's (default: %(default)s)",
     )
     parser.add_argument("--namespace", help="for `lvq monitor` (default: one of its own)")
+    parser.add_argument(
+        "--web", action="store_true", help="keep driving, and serve the owner's page to teach it"
+    )
+    add_address(parser)
     add_json(parser)
     add_settings(parser, Recipe)
 
@@ -71,13 +76,18 @@ def run(args: argparse.Namespace) -> None:
     args.target_accuracy = Supervision(args.target_accuracy).target_accuracy
     if args.frames < 1 or args.seed < 0:
         raise LvqError("--frames must be at least 1, and --seed at least 0")
+    if args.web and (args.data is not None or args.json):
+        raise LvqError("--web drives through the simulated garden, and takes no DATA or --json")
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     if args.data is None:
-        args.crop = str(parse_crop(args.crop or ("foreground" if args.backbone else OBJECTS)))
+        usual = "foreground" if args.backbone and not args.web else OBJECTS
+        args.crop = str(parse_crop(args.crop or usual))
     with tempfile.TemporaryDirectory(prefix="lvq_demo_") as scratch:
+        if args.web:
+            return demo_web.run(args, Path(scratch))
         show = _drive if args.data is None and args.crop == OBJECTS else _replay
         outcome = show(args, Path(scratch))
-    (print_json if args.json else _show)(outcome)
+    return (print_json if args.json else _show)(outcome)
 
 
 def _drive(args: argparse.Namespace, scratch: Path) -> dict[str, Any]:

@@ -32,6 +32,8 @@ COMMANDS = {
     "detector": "fetch, fit and measure the detector",
     "data": "download the Outdoor data",
     "doctor": "check the installation and a running robot, and name each cure",
+    "inbox": "review what a robot found while nobody watched",
+    "web": "serve the owner's page, or print its link",
     "monitor": "watch and teach a robot in a window",
 }
 

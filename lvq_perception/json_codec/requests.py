@@ -98,12 +98,12 @@ def parse_teach(text: str) -> TeachRequest:
         if approach is not None and type(approach) is not int:
             raise LvqError('"approach" must be the whole number from a result or a query')
         if approach is None and start is None:
-            stamp, box = _seconds(fields, "stamp"), _box(fields.get("box"))
+            stamp, box = _seconds(fields, "stamp"), parse_box(fields.get("box"))
         else:  # Such as a result that is sent back with another label.
             ignored += tuple(key for key in ("stamp", "box") if key in fields)
         if (stamp is None) != (box is None):
             raise LvqError('give both "stamp" and "box", or name the frames by "from" and "to"')
-        label = _label(fields, "label")
+        label = parse_label(fields, "label")
         return TeachRequest(label, start, end, fields.get("id"), approach, stamp, box, ignored)
     except LvqError as error:
         raise MessageError(str(error), fields.get("id")) from None
@@ -125,7 +125,7 @@ def parse_command(text: str) -> Command:
         takes = " and ".join(f'"{key}"' for key in keys) or "no more keys"
         cure = f"{kind} takes {takes}; `remove` takes back one lesson by its entry"
         ignored = _other_keys(fields, ("command", *keys), cure)
-        label, to = (_label(fields, key) if key in keys else "" for key in ("label", "to"))
+        label, to = (parse_label(fields, key) if key in keys else "" for key in ("label", "to"))
         if "role" in keys and (to := label_key(str(fields.get("role")))) not in ROLES:
             raise LvqError(f'"role" must be {" or ".join(ROLES)}')
         entry = fields.get("entry") if "entry" in keys else 0
@@ -167,7 +167,8 @@ def _other_keys(fields: dict[str, Any], known: Collection[str], cure: str) -> tu
     return others
 
 
-def _label(fields: dict[str, Any], key: str) -> str:
+def parse_label(fields: dict[str, Any], key: str) -> str:
+    """The label under a key."""
     if key not in fields:
         raise LvqError(f'the message has no "{key}"; add it')
     value = fields[key]
@@ -185,7 +186,8 @@ def _seconds(fields: dict[str, Any], key: str) -> float | None:
     return float(value)
 
 
-def _box(value: Any) -> Box | None:
+def parse_box(value: Any) -> Box | None:
+    """A box that a person has drawn, or None for null."""
     if value is None:
         return None
     is_numbers = isinstance(value, list) and all(type(each) in (int, float) for each in value)

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from lvq_perception.json_codec.requests import Command, Request
+from lvq_perception.json_codec.review import ReviewCommand
 from lvq_perception.live.calibrator import Calibrator, InProcess, Run
 from lvq_perception.live.camera_monitor import CameraMonitor
 from lvq_perception.live.frames import Content, Frame, Scene, Stream
@@ -20,6 +21,7 @@ from lvq_perception.live.pictures import FrameArchive, RemotePictures
 from lvq_perception.live.questioner import Questioner
 from lvq_perception.live.recent import RecentTracks
 from lvq_perception.live.reporter import Report, StatusReporter
+from lvq_perception.live.review import Review
 from lvq_perception.live.teacher import Teacher
 from lvq_perception.live.window import Window
 from lvq_perception.profile.files import StorageError
@@ -66,6 +68,7 @@ class Pipeline:
         self._window = window = Window(recognizer)
         self._labels = LabelMatcher(self._recent, self._archive, self._teach, clock)
         self._teacher = Teacher(recognizer, window, self.pictures, settings)
+        self.review = Review(recognizer, window, self._recent, self.pictures, settings)
         self._calibrator = Calibrator(recognizer, window, calibrate, clock)
         self._journal_check = JournalCheck(recognizer)
         self._reporter = StatusReporter(recognizer, window)
@@ -113,6 +116,9 @@ class Pipeline:
         if not self._settings().learning:
             refusal = Reply(request.id, error="learning is switched off on this robot")
             self._carry_out(lambda: refusal)
+        elif isinstance(request, ReviewCommand):
+            work = partial(self.review.carry_out, request)
+            self._carry_out(partial(self._teacher.attempt, request, work))
         elif isinstance(request, Command):
             self._labels.close_begun()  # An undo means the label that was sent before it.
             self._carry_out(partial(self._teacher.correct, request))
@@ -207,7 +213,11 @@ class Pipeline:
                 self._window.add(track.evidence, self._settings().window, self._clock())
 
     def _teach(self, match: Match) -> None:
-        self._carry_out(partial(self._teacher.teach, match))
+        if match.request.approach is not None and not match.samples:
+            work = partial(self.review.teach, match.request, match.refusal)
+            self._carry_out(partial(self._teacher.attempt, match.request, work))
+        else:
+            self._carry_out(partial(self._teacher.teach, match))
 
     def _no_frame_reason(self) -> str:
         return self._camera.no_frame_reason(self._clock(), self._settings())

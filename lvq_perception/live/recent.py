@@ -49,6 +49,10 @@ class RecentTracks:
         """The track with this number, unless that is too long ago."""
         return self._tracks.get(number)
 
+    def tracks(self) -> list[Track]:
+        """All of them, the one that was seen longest ago first. Any thread may ask."""
+        return list(self._tracks.values())
+
     def between(self, start: float, end: float) -> list[Sample]:
         """The samples with these stamps, from the latest lap that has any."""
         start, end = start - ROUNDING, end + ROUNDING

@@ -48,14 +48,15 @@ class Teacher:
 
     def teach(self, match: Match) -> Reply:
         """Learn those of the label's samples that were not taught yet."""
-        return self._attempt(match.request, lambda: self._teach(match))
+        return self.attempt(match.request, lambda: self._teach(match))
 
     def correct(self, command: Command) -> Reply:
         """Carry out a command."""
         given = command.kind, command.label, command.to, command.key, command.entry
-        return self._attempt(command, lambda: Reply(command.id, self._recognizer.correct(*given)))
+        return self.attempt(command, lambda: Reply(command.id, self._recognizer.correct(*given)))
 
-    def _attempt(self, request: Request, work: Callable[[], Reply]) -> Reply:
+    def attempt(self, request: Request, work: Callable[[], Reply]) -> Reply:
+        """The work's reply, or else its error as one."""
         try:
             reply = work()
         except Exception as error:  # Whatever went wrong, the sender must hear of it.

@@ -1,4 +1,4 @@
-"""A monitor's line to one robot. It has no thread: whoever draws calls `take`."""
+"""A monitor's or a page's line to one robot. It has no thread: whoever draws calls `take`."""
 
 import itertools
 import os
@@ -21,6 +21,7 @@ from lvq_perception.ros.messages import LATCHED, json_message, seconds
 from lvq_perception.util.errors import LvqError
 
 _COMPETENCE = "recognizer/competence"
+_CAMERA = "result", "picture"
 _QUEUE = 100
 _numbers = itertools.count()
 
@@ -46,27 +47,32 @@ def _report(message: DiagnosticArray) -> tuple[Any, ...]:
 _TOPICS: dict[str, tuple[str, Any, Any, Callable[[Any], Any]]] = {
     "report": (_COMPETENCE, DiagnosticArray, 1, _report),
     "distogram": ("recognizer/distogram", Float32MultiArray, 1, lambda m: list(m.data)),
-    "picture": ("recognizer/annotated/compressed", CompressedImage, 1, _picture),
-    "result": ("recognizer/result", String, 30, _text),
     "classes": ("recognizer/classes", String, LATCHED, _text),
     "query": ("recognizer/query", String, 10, _text),
     "receipt": ("recognizer/taught", String, _QUEUE, _text),
     "decision": ("supervisor/decision", String, 1, _text),
+    "inbox": ("recognizer/inbox", String, LATCHED, _text),
+    "answer": ("recognizer/found", String, 16, _text),
+    "result": ("recognizer/result", String, 30, _text),
 }
+_VIEWERS = {"monitor": "recognizer/annotated/compressed", "page": "recognizer/view/compressed"}
+"""The pictures that each shows. The page draws the boxes itself."""
 
 
 class MonitorLink:
     """It has a node of its own, so that changing robots never disturbs rqt's spinning thread."""
 
-    def __init__(self, context: Context) -> None:
-        name = f"lvq_monitor_{os.getpid()}_{next(_numbers)}"
+    def __init__(self, context: Context, viewer: str = "monitor") -> None:
+        name = f"lvq_{viewer}_{os.getpid()}_{next(_numbers)}"
         self._node = Node(
             name, context=context, use_global_arguments=False, start_parameter_services=False
         )
         self._executor = SingleThreadedExecutor(context=context)
         self._executor.add_node(self._node)
         self._heard: deque[tuple[str, Any]] = deque(maxlen=_QUEUE)
-        self._subscriptions: list[Any] = []
+        self._topics = _TOPICS | {"picture": (_VIEWERS[viewer], CompressedImage, 1, _picture)}
+        self._subscriptions: dict[str, Any] = {}
+        self._watches = viewer == "monitor"
         self._publishers: dict[str, Any] = {}
         self.namespace = "/"
 
@@ -79,21 +85,27 @@ class MonitorLink:
             raise LvqError(
                 f"{namespace!r} is not a ROS namespace; use letters, digits and _, as in /robot1"
             ) from None
-        for subscription in self._subscriptions:
+        for subscription in self._subscriptions.values():
             self._node.destroy_subscription(subscription)
         for publisher in self._publishers.values():
             self._node.destroy_publisher(publisher)
         self.namespace, prefix = namespace, namespace.rstrip("/")
-        self._subscriptions = [
-            self._node.create_subscription(
-                type_, f"{prefix}/{topic}", partial(self._put, kind), qos
-            )
-            for kind, (topic, type_, qos, _) in _TOPICS.items()
-        ]
+        kinds = [kind for kind in self._topics if self._watches or kind not in _CAMERA]
+        self._subscriptions = {kind: self._subscribe(kind) for kind in kinds}
         self._publishers = {
             topic: self._node.create_publisher(String, f"{prefix}/recognizer/{topic}", 10)
-            for topic in ("teach", "command")
+            for topic in ("teach", "command", "lookup")
         }
+
+    def watch_camera(self, watches: bool) -> None:
+        """Take pictures and results, or not. The robot makes no picture that nobody takes."""
+        if watches != self._watches:
+            self._watches = watches
+            for kind in _CAMERA:
+                if watches:
+                    self._subscriptions[kind] = self._subscribe(kind)
+                else:
+                    self._node.destroy_subscription(self._subscriptions.pop(kind))
 
     def take(self) -> list[tuple[str, Any]]:
         """What has come since the last call, as (kind, content). This does not wait."""
@@ -107,7 +119,7 @@ class MonitorLink:
         return heard
 
     def send(self, topic: str, fields: dict[str, Any]) -> None:
-        """Publish on `teach` or `command`, once: sent later, a label could meet another object."""
+        """Publish on one of the recognizer's topics, and only once."""
         publisher = self._publishers[topic]
         if not publisher.get_subscription_count():
             raise LvqError(
@@ -129,8 +141,13 @@ class MonitorLink:
         self._executor.shutdown()
         self._node.destroy_node()
 
+    def _subscribe(self, kind: str) -> Any:
+        topic, type_, qos, _ = self._topics[kind]
+        name = f"{self.namespace.rstrip('/')}/{topic}"
+        return self._node.create_subscription(type_, name, partial(self._put, kind), qos)
+
     def _put(self, kind: str, message: Any) -> None:
         try:
-            self._heard.append((kind, _TOPICS[kind][3](message)))
+            self._heard.append((kind, self._topics[kind][3](message)))
         except LvqError as error:
             self._heard.append(("fault", str(error)))

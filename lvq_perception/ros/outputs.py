@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -29,6 +30,7 @@ from lvq_perception.util.arrays import Pixels
 from lvq_perception.vision.decoding import encode_jpeg
 
 log = logging.getLogger(__name__)
+_VIEW_INTERVAL, _VIEW_SIDE = 0.09, 800
 _RESULT_FORMS = {
     "~/typed/objects": typed.objects_message,
     "~/classification": vision_messages.classification_message,
@@ -48,6 +50,8 @@ class Outputs:
     ) -> None:
         self._node, self._health, self._crop = node, health, crop
         self.tell_services: Callable[[Reply], None] = lambda reply: None
+        self.tell_review: Callable[[Report], None] = lambda report: None
+        self._viewed_at = -math.inf
         topics: dict[str, tuple[Any, Any]] = {
             "~/result": (String, DEEP),
             "~/taught": (String, REQUESTS),
@@ -58,6 +62,7 @@ class Outputs:
             "~/distogram": (Float32MultiArray, 10),
             "~/competence": (DiagnosticArray, 10),
             "/diagnostics": (DiagnosticArray, 10),
+            "~/view/compressed": (CompressedImage, 1),
             "~/annotated": (Image, 1),
             "~/annotated/compressed": (CompressedImage, 1),
         }
@@ -80,6 +85,7 @@ class Outputs:
         for topic, message_of in _RESULT_FORMS.items():
             if topic in self._to and self._to[topic].get_subscription_count():
                 self._to[topic].publish(message_of(result, frame.header))
+        self._publish_view(frame, pixels)
         raw, compressed = self._to["~/annotated"], self._to["~/annotated/compressed"]
         wants_raw, wants_compressed = (to.get_subscription_count() for to in (raw, compressed))
         if not wants_raw and not wants_compressed:
@@ -127,11 +133,21 @@ class Outputs:
             self._to["~/classes"].publish(json_message(codec.classes_to_json(report.classes)))
         if typed.msg:
             self._report_typed(report, message.header)
+        self.tell_review(report)
 
     def close(self) -> None:
         """Withdraw the topics."""
         for publisher in self._to.values():
             self._node.destroy_publisher(publisher)
+
+    def _publish_view(self, frame: Frame, pixels: Pixels | None) -> None:
+        """The plain picture, small and a few times a second, while somebody looks at it."""
+        view, now = self._to["~/view/compressed"], time.monotonic()
+        if now - self._viewed_at < _VIEW_INTERVAL or not view.get_subscription_count():
+            return
+        if (pixels := self._crop(frame.stamp) if pixels is None else pixels) is not None:
+            self._viewed_at = now
+            view.publish(jpeg_message(encode_jpeg(pixels, _VIEW_SIDE, 75), frame.header))
 
     def _report_typed(self, report: Report, header: Header) -> None:
         self._to["~/typed/competence"].publish(typed.competence_message(report.estimate, header))

@@ -1,4 +1,4 @@
-"""What the monitor knows of a robot, and how old that is. It needs neither Qt nor ROS."""
+"""What the monitor and the page know of a robot, and how old that is. It needs no Qt or ROS."""
 
 import json
 import math
@@ -12,8 +12,12 @@ from typing import Any, NamedTuple
 from lvq_perception.competence.estimate import OK, Estimate
 from lvq_perception.competence.policy import Heartbeat
 from lvq_perception.json_codec import outputs as codec
+from lvq_perception.json_codec.outputs import Json
+from lvq_perception.json_codec.review import status_from_json
+from lvq_perception.review_types import ReviewStatus
 from lvq_perception.types import ClassInfo, FrameResult, ObjectResult, Query, Reply
 from lvq_perception.ui.shots import Pick, Shot, ShotPairing
+from lvq_perception.ui.wording import receipt_words
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.labels import clean_label
 
@@ -23,6 +27,8 @@ RECEIPT_WAIT = 10.0
 OPEN_QUERIES = 8
 HISTORY = 3600
 """Reports that are kept. One comes each second."""
+_REMEMBERED = 100
+"""Requests, their outcomes, and look-ups."""
 
 
 class Point(NamedTuple):
@@ -42,11 +48,18 @@ class Notice(NamedTuple):
     tone: str = "quiet"
 
 
+class Outcome(NamedTuple):
+    """The reply to a label or a command, and that in words."""
+
+    notice: Notice
+    reply: Reply
+
+
 @dataclass(frozen=True)
 class _Request:
-    done: str
+    fields: Json
     sent: float
-    approach: int | None = None
+    last_change: str
 
 
 def describe(found: ObjectResult) -> str:
@@ -69,6 +82,8 @@ class RobotState:
         self._send, self.clock = send, clock
         self._heard: dict[str, float] = {}
         self._requests: dict[str, _Request] = {}
+        self._outcomes: dict[str, Outcome] = {}
+        self._answers: dict[str, Json | None] = {}
         self._notice = Notice("")
         self._queries: dict[int, Query] = {}
         self.estimate: Estimate | None = None
@@ -80,6 +95,7 @@ class RobotState:
         self.result: FrameResult | None = None
         self._shots = ShotPairing()
         self.classes: list[ClassInfo] = []
+        self.review: ReviewStatus | None = None
 
     def take(self, kind: str, content: Any) -> None:
         """One item from the link. What cannot be read is reported, and counts as silence."""
@@ -88,6 +104,10 @@ class RobotState:
             self._heard[kind] = self.clock()
         except codec.READ_ERRORS as error:
             self.warn(f"a {kind} message cannot be read ({error!r})")
+
+    def heard(self, kind: str) -> float:
+        """When the last message of this kind came, or zero."""
+        return self._heard.get(kind, 0.0)
 
     def age(self, kind: str) -> float:
         """Seconds since the last message of this kind; infinite if none has come."""
@@ -136,11 +156,15 @@ class RobotState:
             approach = self.result.main.approach
         if approach is not None:
             fields["approach"] = approach
-        return self._request("teach", fields, _Request("Taught", self.clock(), approach))
+        return self._request("teach", fields)
 
     def undo(self) -> None:
         """Take back the last lesson."""
-        self._request("command", {"command": "undo"}, _Request("Undid", self.clock()))
+        self.command("undo")
+
+    def command(self, kind: str, **fields: Any) -> bool:
+        """Send a correction, or a command for the inbox. Returns whether it was sent."""
+        return self._request("command", {"command": kind, **fields})
 
     def skip(self, approach: int) -> None:
         """Close a query without an answer."""
@@ -150,14 +174,35 @@ class RobotState:
         """Show an error."""
         self._notice = Notice(cause[:1].upper() + cause[1:], "bad")
 
-    def _request(self, topic: str, fields: dict[str, Any], request: _Request) -> bool:
+    def request(self, topic: str, fields: Json) -> str:
+        """Send a label or a command, and give the id for its `outcome`."""
+        id, last_change = uuid.uuid4().hex, self.review.last_change if self.review else ""
+        self._send(topic, fields | {"id": id})
+        _put(self._requests, id, _Request(fields, self.clock(), last_change))
+        self._notice = Notice("Waiting for the receipt…")
+        return id
+
+    def outcome(self, id: str) -> Outcome | None:
+        """What became of a request, once that is known."""
+        return self._outcomes.get(id)
+
+    def look_up(self, kind: str, fields: Json) -> str:
+        """Ask the recognizer for a list, and give the id for its `answer`."""
         id = uuid.uuid4().hex
+        self._send("lookup", fields | {"lookup": kind, "id": id})
+        _put(self._answers, id, None)
+        return id
+
+    def answer(self, id: str) -> Json | None:
+        """The answer to a look-up, once it has come. It is given only once."""
+        return self._answers.pop(id) if self._answers.get(id) else None
+
+    def _request(self, topic: str, fields: Json) -> bool:
         try:
-            self._send(topic, fields | {"id": id})
+            self.request(topic, fields)
         except LvqError as error:
             self.warn(str(error))
             return False
-        self._requests[id], self._notice = request, Notice("Waiting for the receipt…")
         return True
 
     def _read(self, kind: str, content: Any) -> None:
@@ -181,6 +226,11 @@ class RobotState:
                 self._queries = dict(list(queries.items())[-OPEN_QUERIES:])
             case "receipt":
                 self._read_reply(codec.reply_from_json(json.loads(content)))
+            case "inbox":
+                self.review = status_from_json(json.loads(content))
+            case "answer":
+                if (id := (answer := json.loads(content))["id"]) in self._answers:
+                    self._answers[id] = answer
             case "fault":
                 self.warn(content)
 
@@ -195,15 +245,19 @@ class RobotState:
 
     def _read_reply(self, reply: Reply) -> None:
         request = self._requests.pop(str(reply.id), None)
-        if (receipt := reply.receipt) is None:
+        if reply.receipt is None:
             self.warn(f"{'Refused' if request else 'Refused to another sender'}: {reply.error}")
-            return
-        lesson = f"“{receipt.label}” ({receipt.frames} frame{'s' * (receipt.frames != 1)})"
-        done = request.done if request else "Stored for another sender:"
-        self._notice = Notice(f"{'Already stored:' if receipt.repeated else done} {lesson}", "good")
-        for approach in (
-            request.approach if request else None,
-            reply.approach,
-        ):  # By whoever sent it.
-            if approach is not None:
-                self.skip(approach)
+        else:
+            sent, last_change = (request.fields, request.last_change) if request else (None, "")
+            self._notice = Notice(receipt_words(sent, reply, last_change), "good")
+            named = [sent.get("approach"), *sent.get("approaches", ())] if sent else []
+            for approach in (*named, reply.approach):  # The last, by whoever sent it.
+                self.skip(approach or 0)
+        if request:
+            _put(self._outcomes, str(reply.id), Outcome(self._notice, reply))
+
+
+def _put(kept: dict[str, Any], id: str, value: Any) -> None:
+    kept[id] = value
+    if len(kept) > _REMEMBERED:
+        del kept[next(iter(kept))]

@@ -13,6 +13,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import String
 
 from lvq_perception.json_codec.requests import MessageError, Request, parse_command, parse_teach
+from lvq_perception.json_codec.review import parse_review_command
 from lvq_perception.live.frames import Content
 from lvq_perception.live.merging import MergeRequest, parse_merge
 from lvq_perception.live.node_address import NodeAddress, announced, default_profile
@@ -26,6 +27,7 @@ from lvq_perception.ros.messages import REQUESTS, vector_of
 from lvq_perception.ros.ordered_subscriptions import OrderedSubscriptions
 from lvq_perception.ros.outputs import Outputs
 from lvq_perception.ros.parameters import Parameters
+from lvq_perception.ros.review_topics import ReviewTopics
 from lvq_perception.ros.services import Services
 from lvq_perception.settings import Camera, Cores, Recipe, Runtime, Startup, Streaming
 from lvq_perception.types import Box, Reply
@@ -138,6 +140,8 @@ class RecognizerNode(LifecycleNode):
         stack, camera = self._active, self._settings.group(Camera)
         streaming = partial(self._settings.group, Streaming)
         session = Session(self._recognizer, streaming, self._outputs, lossless=camera.queues)
+        review = stack.enter_context(closing(ReviewTopics(self, session.pipeline.review)))
+        self._outputs.tell_review = review.on_report
         self._session = stack.enter_context(closing(session))
         stack.callback(setattr, self, "_session", None)
         read: Callable[[Image], Content] = vector_of
@@ -197,4 +201,4 @@ class RecognizerNode(LifecycleNode):
 
 
 def _parse_command(text: str) -> Request | MergeRequest:
-    return parse_merge(text) or parse_command(text)
+    return parse_merge(text) or parse_review_command(text) or parse_command(text)

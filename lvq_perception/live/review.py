@@ -1,0 +1,130 @@
+"""All that a running robot keeps and answers for an owner who was not watching."""
+
+import logging
+import time
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from lvq_perception.competence.estimate import OK, Estimate
+from lvq_perception.competence.policy import Heartbeat
+from lvq_perception.json_codec.requests import TeachRequest
+from lvq_perception.json_codec.review import ANSWER, PHOTO, Lookup, ReviewCommand
+from lvq_perception.live.inbox import Inbox
+from lvq_perception.live.inbox_collector import InboxCollector
+from lvq_perception.live.inbox_teacher import InboxTeacher
+from lvq_perception.live.lesson_means import LessonMeans
+from lvq_perception.live.lessons import list_lessons
+from lvq_perception.live.photos import detect_in_photo, teach_photo
+from lvq_perception.live.pictures import RemotePictures
+from lvq_perception.live.recent import RecentTracks
+from lvq_perception.live.suspects import Suspects
+from lvq_perception.live.window import Window
+from lvq_perception.profile.competence_log import CompetenceLog
+from lvq_perception.profile.files import StorageError
+from lvq_perception.profile.history import FORGET, RELABEL, REMOVE, RENAME, ROLE, History
+from lvq_perception.recognizer import Recognizer
+from lvq_perception.review_types import Moment, ReviewStatus
+from lvq_perception.settings import Streaming
+from lvq_perception.types import Reply
+from lvq_perception.util.errors import LvqError
+
+log = logging.getLogger(__name__)
+_CHANGES = {
+    FORGET: "forgetting “{label}”",
+    RENAME: "renaming “{label}” to “{new_label}”",
+    ROLE: "marking “{label}” as {new_label}",
+    REMOVE: "removing a lesson of “{label}”",
+    RELABEL: "changing a lesson from “{label}” to “{new_label}”",
+}
+
+
+class Review:
+    """One thread calls `keep` and `look_up`. The thread of the lessons calls the others."""
+
+    def __init__(
+        self,
+        recognizer: Recognizer,
+        window: Window,
+        recent: RecentTracks,
+        pictures: RemotePictures,
+        settings: Callable[[], Streaming],
+    ) -> None:
+        self._recognizer, self._settings = recognizer, settings
+        means = LessonMeans(recognizer)
+        self.inbox, self._suspects = Inbox(recognizer, means), Suspects(recognizer, means)
+        self._collector = InboxCollector(recognizer, self.inbox, recent, pictures)
+        self._teacher = InboxTeacher(recognizer, self.inbox, window, recent)
+        self._log = CompetenceLog(recognizer.folder, recognizer.profile.writable)
+        self._run, self._error = uuid.uuid4().hex[:8], ""
+
+    def keep(
+        self, estimate: Estimate | None, beat: Heartbeat | None, *, finally_: bool = False
+    ) -> ReviewStatus:
+        """Store the new finds and the competence. Call it about once a second, and `finally_` at
+        the end. `beat` is the supervisor's, unless that has run out."""
+        history, learning, waiting = self._recognizer.history, self._settings().learning, 0
+        try:
+            waiting = len(self.inbox.waiting())
+            if learning:
+                self._collector.collect(finally_=finally_)
+            waiting = len(self.inbox.waiting())
+            if estimate is not None:
+                self._log.note(_moment(estimate, beat))
+            self._error = ""
+        except StorageError as error:
+            if str(error) != self._error:
+                log.warning("the inbox or the history is not kept: %s", error)
+            self._error = str(error)
+        revision = f"{self._run}.{self.inbox.store.changes}"
+        return ReviewStatus(
+            waiting, revision, history.last, learning, *_last_change(history), self._error
+        )
+
+    def look_up(self, lookup: Lookup) -> Any:
+        """The answer to one of the `LOOKUPS`."""
+        match lookup.kind:
+            case "inbox":
+                return self.inbox.page(lookup.offset, lookup.limit)
+            case "lessons":
+                return list_lessons(self._recognizer, lookup.label, lookup.offset, lookup.limit)
+            case "suspects":
+                return {"suspects": self._suspects.first(lookup.limit)}
+            case "history":
+                return self._log.history(time.time(), lookup.hours)
+            case "detect":
+                return detect_in_photo(self._recognizer, lookup.photo)
+        if (find := self.inbox.store.find(lookup.approach)) is None:
+            raise LvqError(f"approach {lookup.approach} is not in the inbox")
+        return {"pictures": [each for each in find.lesson.pictures if each]}
+
+    def carry_out(self, command: ReviewCommand) -> Reply:
+        """A command for the inbox, or a photo."""
+        if command.kind == ANSWER:
+            return self._teacher.answer(command, command.approaches)
+        if command.kind == PHOTO:
+            return teach_photo(self._recognizer, command)
+        return self._teacher.sort(command)
+
+    def teach(self, request: TeachRequest, refusal: str) -> Reply:
+        """A label for a track that the recent ones cannot serve, for the reason given."""
+        assert request.approach is not None
+        is_known = request.key in self._recognizer.history.requests
+        if not is_known and request.approach not in self.inbox.store.summaries():
+            raise LvqError(f"{refusal}, and it is not in the inbox, so nothing was learnt")
+        return self._teacher.answer(request, [request.approach])
+
+
+def _moment(estimate: Estimate, beat: Heartbeat | None) -> Moment:
+    numbers = estimate.accuracy, estimate.low, estimate.high
+    accuracy, low, high = numbers if estimate.state == OK else (None, None, None)
+    target, decision = (beat.target_accuracy, beat.decision.decision) if beat else (None, "")
+    return Moment(time.time(), accuracy, low, high, target, decision)
+
+
+def _last_change(history: History) -> tuple[str, int]:
+    if (first := history.last_change()) is None:
+        return "", 0
+    parts = [each for each in history.entries[first.number - 1 :] if each.change == first.number]
+    named = next((each for each in parts if each.frames), first)
+    return _CHANGES.get(named.kind, "teaching “{label}”").format(**vars(named)), first.number

@@ -1,0 +1,65 @@
+"""A database beside the journal that a robot can do without, so that damage never stops it."""
+
+import logging
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from lvq_perception.profile.files import DamageError, StorageError
+
+log = logging.getLogger(__name__)
+_DISK_FAULTS = "disk is full", "disk I/O", "unable to open", "is locked"
+
+
+class SideDatabase:
+    """One table, made by the first write. A writer puts a damaged file aside as `.damaged`."""
+
+    def __init__(self, path: Path, schema: str, writable: bool) -> None:
+        self.path, self._schema, self._writable = path, schema, writable
+
+    def read(self, query: str, *values: object) -> list[tuple]:
+        """The rows of a query. There are none before the first write."""
+        if not self.path.is_file():
+            return []
+        with self._connect() as database:
+            return database.execute(query, values).fetchall() if self._is_made(database) else []
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """One transaction, which is on disk when the block ends."""
+        assert self._writable
+        with self._connect() as database:
+            if not self._is_made(database):
+                database.execute(self._schema)
+            yield database
+
+    def _is_made(self, database: sqlite3.Connection) -> bool:
+        """SQLite takes many a damaged schema for another one, so compare it."""
+        found = database.execute("SELECT sql FROM sqlite_master").fetchall()
+        if found and found != [(self._schema,)]:
+            raise sqlite3.DatabaseError("its table is altered")
+        return bool(found)
+
+    def _is_disk_fault(self, error: Exception) -> bool:
+        """By SQLite's words, since Python 3.10 does not pass on the error codes."""
+        if "readonly" in str(error):  # A damaged header makes a file read-only too.
+            return not all(os.access(each, os.W_OK) for each in (self.path, self.path.parent))
+        return any(words in str(error) for words in _DISK_FAULTS)
+
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.path, timeout=10)) as database, database:
+                yield database
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            if self._is_disk_fault(error):
+                raise StorageError(f"cannot use {self.path} ({error}); check the disk") from None
+            if self._writable:
+                log.warning("%s is damaged (%s), and starts afresh", self.path, error)
+                with suppress(OSError):  # Then the next use fails in the same way.
+                    self.path.replace(self.path.with_suffix(".damaged"))
+            raise DamageError(
+                f"{self.path} is damaged ({error}); a running robot starts it afresh"
+            ) from None

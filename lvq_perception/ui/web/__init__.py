@@ -1,0 +1,1 @@
+"""The owner's page: a server, and the static files that it serves."""

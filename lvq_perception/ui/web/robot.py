@@ -1,0 +1,119 @@
+"""The view model, kept up to date on the server's event loop, and the JSON that the page gets."""
+
+import asyncio
+import json
+import math
+from collections.abc import Callable
+from typing import TypeVar
+
+from lvq_perception.json_codec import outputs as codec
+from lvq_perception.json_codec.outputs import Json
+from lvq_perception.json_codec.requests import COMMANDS, parse_command, parse_teach
+from lvq_perception.json_codec.review import parse_review_command, review_to_json
+from lvq_perception.ros.monitor_link import MonitorLink
+from lvq_perception.ui.state import RobotState
+from lvq_perception.ui.wording import verdict
+from lvq_perception.util.errors import LvqError
+
+T = TypeVar("T")
+_BUSY, _IDLE = 0.02, 0.2
+"""Seconds between two looks at the topics, with a browser and without."""
+_WATCHED = 5.0
+"""Seconds after a browser's last request for which the camera stays subscribed."""
+_PATIENCE, _ASK_AGAIN = 30.0, 3.0
+
+
+class WebRobot:
+    """Browsers ask for what they can take, so nothing ever queues up for a slow one."""
+
+    def __init__(self, link: MonitorLink) -> None:
+        self._link, self._state = link, RobotState(link.send)
+        self._asked = self._watched = -math.inf
+
+    async def follow(self) -> None:
+        """Take in the robot's messages, until it is cancelled."""
+        while True:
+            now = self._state.clock()
+            self._link.watch_camera(now - self._watched < _WATCHED)
+            for kind, content in self._link.take():
+                self._state.take(kind, content)
+            await asyncio.sleep(_BUSY if now - self._asked < _WATCHED else _IDLE)
+
+    def status(self) -> Json:
+        """What every part of the page shows."""
+        state, self._asked = self._state, self._state.clock()
+        estimate = None if state.is_stale("report") else state.estimate
+        beat = None if state.is_stale("decision") else state.heartbeat
+        shown = ("state", "reason", "accuracy", "low", "high", "approaches")
+        return {
+            "robot": self._link.namespace,
+            "verdict": verdict(beat, estimate, state.classes)._asdict(),
+            "target": beat and beat.target_accuracy,
+            "estimate": estimate and {key: getattr(estimate, key) for key in shown},
+            "complaints": state.complaints if estimate else [],
+            "review": review_to_json(state.review),
+            "labels": [each.label for each in state.classes],
+            "classes": state.heard("classes"),
+        }
+
+    def classes(self) -> Json:
+        """With their pictures."""
+        return codec.classes_to_json(self._state.classes)
+
+    def frame(self, shown: float) -> Json:
+        """The latest shot, unless it is the one that the browser shows already."""
+        state = self._state
+        self._asked = self._watched = state.clock()
+        if (shot := state.shot) is None:
+            return {"age": None, "blind": not state.is_stale("result")}
+        fields: Json = {"age": state.age("picture"), "heard": state.heard("picture")}
+        if shown != fields["heard"]:
+            fields |= codec.result_to_json(shot.result)
+            fields["picture"] = codec.picture_to_json(shot.jpeg)
+        return fields
+
+    async def look_up(self, kind: str, fields: Json) -> Json:
+        """The recognizer's answer. It is asked twice, as a new connection may miss a message."""
+        ids = [self._state.look_up(kind, fields)]
+
+        def answer() -> Json | None:
+            return next(filter(None, map(self._state.answer, ids)), None)
+
+        if (found := await self._wait(answer, _ASK_AGAIN)) is None:
+            ids.append(self._state.look_up(kind, fields))
+            found = await self._wait(answer, _PATIENCE)
+        if found is None or "error" in found:
+            raise LvqError(found["error"] if found else "the robot does not answer")
+        return found
+
+    async def teach(self, fields: Json) -> Json:
+        """Label what the owner pointed at. What is in view by now may be something else."""
+        request = parse_teach(json.dumps(fields, ensure_ascii=False))
+        if request.approach is None and request.box is None:
+            raise LvqError("tap an object or draw a box first")
+        return await self._change("teach", fields)
+
+    async def command(self, fields: Json) -> Json:
+        """Carry out a correction. An undo with `of` applies only to the change with that entry."""
+        review, meant = self._state.review, fields.pop("of", None)
+        if isinstance(meant, int) and review and review.last_entry > meant:
+            raise LvqError(f"that cannot be undone here, since {review.last_change} came after it")
+        text = json.dumps(fields, ensure_ascii=False)
+        if str(fields.get("command")) in COMMANDS or not parse_review_command(text):
+            parse_command(text)
+        return await self._change("command", fields)
+
+    async def _change(self, topic: str, fields: Json) -> Json:
+        id = self._state.request(topic, fields)
+        if (outcome := await self._wait(lambda: self._state.outcome(id), _PATIENCE)) is None:
+            raise LvqError("no receipt has come; see under Objects whether it was stored")
+        if (receipt := outcome.reply.receipt) is None:
+            raise LvqError(f"refused: {outcome.reply.error}")
+        return {"text": outcome.notice.text, "entry": 0 if receipt.repeated else receipt.entry}
+
+    async def _wait(self, result: Callable[[], T | None], seconds: float) -> T | None:
+        deadline = self._state.clock() + seconds
+        while (found := result()) is None and self._state.clock() < deadline:
+            self._asked = self._state.clock()
+            await asyncio.sleep(_BUSY)
+        return found

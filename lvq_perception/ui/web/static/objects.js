@@ -1,0 +1,130 @@
+// Objects: the classes with their lessons, and the lessons that look wrong.
+
+import { actions, command, get } from "./api.js";
+import { $, askName, button, counted, dialog, el, percent, say, thumbnail, when } from "./dom.js";
+
+const PAGE = 12, SUSPECTS = 6;
+const ROLES = { obstacle: "Obstacle", harmless: "Harmless" };
+const opened = new Map(); // For each label whose lessons are shown, the offset of their page.
+const cards = new Map();
+let shown = {};
+
+function lessonRow(lesson, words, ...more) {
+  const { entry, label } = lesson;
+  const relabel = () => askName("Relabel this lesson", `It was taught as “${label}”.`, "Save", label,
+    (to) => command({ command: "relabel", entry, to }));
+  return el("li", {}, thumbnail(lesson.thumbnail, `Lesson of ${label}`),
+    el("div", { class: "grow" }, el("p", {}, words), el("div", { class: "row" }, ...more,
+      button("Relabel", relabel, { class: "small" }),
+      button("Remove", () => command({ command: "remove", entry }), { class: "small" }))));
+}
+
+async function showLessons(label, list) {
+  const offset = opened.get(label);
+  if (offset === undefined) return list.replaceChildren();
+  try {
+    const { lessons, total } = await get("lookup/lessons", { label, offset, limit: PAGE });
+    const turn = (to) => opened.set(label, to) && showLessons(label, list);
+    if (opened.get(label) !== offset) return;
+    if (offset && !lessons.length) return turn(0);
+    list.replaceChildren(
+      ...lessons.map((lesson) => lessonRow(lesson, `Taught ${when(lesson.time)}`)),
+      el("li", { class: "row hint" }, !total && "It knows this one from the factory.",
+        offset > 0 && button("Newer lessons", () => turn(offset - PAGE), { class: "small" }),
+        offset + PAGE < total && button("Older lessons", () => turn(offset + PAGE), { class: "small" })));
+  } catch (error) {
+    list.replaceChildren(el("li", { class: "hint" }, error.message));
+  }
+}
+
+function forget({ label, approaches }) {
+  const yes = button("Yes, forget it", () => {
+    node.close();
+    command({ command: "forget", label });
+  }, { class: "danger" });
+  const words = `The robot loses ${counted(approaches, "lesson")}. You can undo this.`;
+  const node = dialog(`Forget “${label}”?`, [el("p", {}, words), yes]);
+}
+
+function classCard(label) {
+  const [picture, facts, list] = [el("div"), el("div"), el("ul", { class: "lessons" })];
+  let known;
+  const roles = Object.entries(ROLES).map(([role, words]) =>
+    button(words, () => role === known.role || command({ command: "role", label, role }), { value: role }));
+  const rename = () => askName(`Rename “${label}”`, "If the new name is in use, the two become one.",
+    "Save", label, (to) => command({ command: "rename", label, to }));
+  const lessons = button("Lessons", () => {
+    if (!opened.delete(label)) opened.set(label, 0);
+    node.refresh();
+  }, { class: "small" });
+  const node = el("article", { class: "card" },
+    el("div", { class: "head" }, picture, el("div", { class: "grow" }, el("h3", {}, label), facts)),
+    el("div", { class: "switch", role: "group", "aria-label": `Role of ${label}` }, roles),
+    el("div", { class: "row" }, lessons, button("Rename", rename, { class: "small" }),
+      button("Forget", () => forget(known), { class: "small" })),
+    list);
+  node.refresh = () => {
+    lessons.setAttribute("aria-expanded", opened.has(label));
+    showLessons(label, list);
+  };
+  node.show = (latest) => {
+    known = latest;
+    const confused = known.confused_with.map((other) => `“${other}”`).join(", ");
+    picture.replaceChildren(thumbnail(known.thumbnail, label));
+    facts.replaceChildren(
+      el("p", {}, known.accuracy === null ? "Accuracy not known yet" : `Estimated accuracy ${percent(known.accuracy)}`),
+      el("p", { class: "hint" }, counted(known.approaches + known.offline_approaches, "lesson"),
+        confused && `. Confused with ${confused}`));
+    for (const each of roles) each.setAttribute("aria-pressed", each.value === known.role);
+  };
+  return node;
+}
+
+async function showClasses() {
+  const { classes } = await get("classes");
+  for (const [label, node] of cards) {
+    if (classes.some((known) => known.label === label)) continue;
+    node.remove();
+    cards.delete(label);
+    opened.delete(label);
+  }
+  for (const known of classes) {
+    if (!cards.has(known.label)) cards.set(known.label, $("classes").appendChild(classCard(known.label)));
+    cards.get(known.label).show(known);
+  }
+  say($("classes-hint"), classes.length
+    ? "The robot avoids an obstacle. It may drive over a harmless thing, but only when it is sure."
+    : "Nothing yet. Name an object under Now or Review, or teach it from a photo.");
+}
+
+async function showLessonLists() {
+  for (const [label, node] of cards) if (opened.has(label)) node.refresh();
+  const { suspects } = await get("lookup/suspects", { limit: SUSPECTS });
+  $("suspects").hidden = !suspects.length;
+  $("suspect-list").replaceChildren(...suspects.map((each) => lessonRow(each,
+    `Taught as “${each.label}”, but it looks like “${each.likelier}”.`,
+    button(`It is “${each.likelier}”`,
+      () => command({ command: "relabel", entry: each.entry, to: each.likelier }), { class: "small" }))));
+}
+
+/** Loads a part when its version has changed. If that fails, the next update tries again. */
+function keepUp(part, version, load) {
+  if (shown[part] === version) return;
+  shown[part] = version;
+  load().catch(() => delete shown[part]);
+}
+
+$("undo-last").addEventListener("click", () => command({ command: "undo", of: shown.lastEntry }));
+actions.addEventListener("changed", () => delete shown.lessons);
+
+export function open() {
+  shown = {};
+}
+
+export function update({ classes, review, estimate }) {
+  keepUp("classes", classes, showClasses);
+  if (estimate && review) keepUp("lessons", review.entries, showLessonLists);
+  $("last-change").hidden = !review?.last_change;
+  say($("last-change-words"), `The last change was ${review?.last_change}.`);
+  shown.lastEntry = review?.last_entry;
+}

@@ -1,0 +1,132 @@
+// A picture with its objects as buttons. A tap picks one, and a drag or the arrow keys draw a box.
+
+import { button, el, jpeg, say } from "./dom.js";
+
+const DRAG = 10; // Pixels on the screen from which a touch is a drag.
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+export const isUnknown = (object) => object.label === null || object.novel;
+export const nameOf = (object) => (isUnknown(object) ? "unknown" : object.label);
+
+export class Picker {
+  /** `onHold` is called before anything is picked, and `onPick` after. */
+  constructor(parent, alt, { onHold = () => {}, onPick }) {
+    Object.assign(this, { onHold, onPick, shot: null, pick: null, boxes: new Map() });
+    this.image = el("img", { alt, draggable: "false", hidden: true });
+    this.drawn = el("div", {
+      class: "box drawn", hidden: true, tabindex: 0, role: "application",
+      "aria-label": "Your box. Arrow keys move it, and with Shift they resize it.",
+      onkeydown: (event) => this.nudge(event),
+    }, el("span", {}, "your box"));
+    this.veil = el("p", { class: "veil", hidden: true });
+    this.node = el("div", { class: "picker" }, this.image, this.drawn, this.veil);
+    this.node.addEventListener("pointerdown", (event) => this.press(event));
+    parent.append(this.node);
+  }
+
+  /** A shot has `picture`, `size` and `objects`. Boxes keep their buttons, and so the focus. */
+  show(shot) {
+    this.shot = shot;
+    this.image.src = jpeg(shot.picture);
+    this.image.hidden = false;
+    const [width, height] = shot.size ?? [4, 3];
+    this.node.style.setProperty("--shape", width / height);
+    const boxes = new Map();
+    shot.objects.forEach((object, index) => {
+      const key = object.approach ?? `photo ${index}`;
+      const box = this.boxes.get(key) ?? this.newBox();
+      box.object = object;
+      box.classList.toggle("unknown", isUnknown(object));
+      say(box.firstChild, nameOf(object));
+      this.place(box, object.box);
+      boxes.set(key, box);
+    });
+    for (const [key, box] of this.boxes) if (!boxes.has(key)) box.remove();
+    this.boxes = boxes;
+  }
+
+  cover(text) {
+    this.veil.hidden = !text;
+    say(this.veil, text);
+  }
+
+  /** The pick is one of the shot's objects, or `{ box, drawn }`, or null. */
+  choose(pick) {
+    this.pick = pick;
+    for (const box of this.boxes.values()) box.setAttribute("aria-pressed", box.object === pick);
+    this.drawn.hidden = !pick?.drawn;
+    if (pick?.drawn) this.place(this.drawn, pick.box);
+    this.onPick(pick);
+  }
+
+  /** A box in the middle, for the arrow keys to go on with. */
+  startBox() {
+    if (!this.shot?.size) return;
+    this.onHold();
+    const [width, height] = this.shot.size.map((side) => Math.round(side / 3));
+    this.choose({ drawn: true, box: [width, height, width, height] });
+    this.drawn.focus();
+  }
+
+  newBox() {
+    const onclick = (event) => {
+      if (event.detail) return; // A pointer's click is taken in `press`, where it may be a drag.
+      this.onHold();
+      this.choose(box.object);
+    };
+    const box = button(el("span"), onclick, { class: "box", "aria-pressed": "false" });
+    box.addEventListener("focus", () => this.onHold());
+    this.node.insertBefore(box, this.drawn);
+    return box;
+  }
+
+  place(node, box) {
+    const size = box && this.shot.size ? this.shot.size : [1, 1];
+    const shares = (box ?? [0, 0, 1, 1]).map((value, index) => value / size[index % 2]);
+    const [left, top, width, height] = shares.map((share) => `${100 * share}%`);
+    const zIndex = Math.round(100 - 99 * Math.sqrt(shares[2] * shares[3])); // Small ones on top.
+    Object.assign(node.style, { left, top, width, height, zIndex });
+    node.classList.toggle("at-top", shares[1] < 0.1);
+    node.classList.toggle("at-right", shares[0] > 0.7);
+  }
+
+  press(start) {
+    if (!this.shot || start.button) return;
+    this.onHold();
+    const tapped = start.target.closest("button")?.object;
+    const over = new AbortController();
+    const listen = (type, listener) => addEventListener(type, listener, { signal: over.signal });
+    let dragged = false;
+    listen("pointermove", (end) => {
+      dragged ||= Math.hypot(end.clientX - start.clientX, end.clientY - start.clientY) > DRAG;
+      if (dragged && this.shot.size) this.choose({ drawn: true, box: this.between(start, end) });
+    });
+    listen("pointerup", () => {
+      if (!dragged) this.choose(tapped ?? null);
+      over.abort();
+    });
+    listen("pointercancel", () => over.abort());
+  }
+
+  between(...events) {
+    const area = this.node.getBoundingClientRect();
+    const along = (key, from, length, pixels) =>
+      events.map((event) => Math.round(pixels * clamp((event[key] - from) / length, 0, 1)));
+    const xs = along("clientX", area.left, area.width, this.shot.size[0]);
+    const ys = along("clientY", area.top, area.height, this.shot.size[1]);
+    return [Math.min(...xs), Math.min(...ys), Math.abs(xs[1] - xs[0]), Math.abs(ys[1] - ys[0])];
+  }
+
+  nudge(event) {
+    if (!(event.key in ARROWS)) return;
+    event.preventDefault();
+    const box = [...this.pick.box];
+    this.shot.size.forEach((side, axis) => {
+      const step = Math.ceil(side / 50), move = step * ARROWS[event.key][axis];
+      if (event.shiftKey) box[axis + 2] = clamp(box[axis + 2] + move, step, side - box[axis]);
+      else box[axis] = clamp(box[axis] + move, 0, side - box[axis + 2]);
+    });
+    this.choose({ drawn: true, box });
+  }
+}
