@@ -54,9 +54,9 @@ def run_node(module: str, name: str, args: Sequence[str] | None) -> int:
         node = make()
         logging.getLogger("lvq_perception").addHandler(_ToRosLog(node))
         node.start()
+        running = True
         executor = SingleThreadedExecutor()
         executor.add_node(node)
-        running = True
         while not stopping:
             try:
                 executor.spin_once(timeout_sec=0.5)
