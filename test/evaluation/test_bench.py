@@ -56,6 +56,7 @@ def test_a_row_is_judged_by_its_rule(rule, target, ratio, met):
         ("season", "sqlite3", ["first result", "undo", "calibration", "rebuild", "merge"]),
         ("pictures", "onnxruntime", ["frames taught"]),
         ("stream", "rclpy", ["99th percentile", "median", "Results a second", "memory", "Idle"]),
+        ("drive", "rclpy", ["99th", "median", "results", "memory", "latency, later", "third"]),
         ("start", "rclpy", ["first result", "first frame", "first label"]),
     ],
 )

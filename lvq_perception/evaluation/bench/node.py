@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from lvq_perception.evaluation.optional import require
 from lvq_perception.live import calibrator
 from lvq_perception.ros.context import require_ros
 from lvq_perception.settings import Runtime
+from lvq_perception.util.arrays import Pixels
 
 if TYPE_CHECKING:
     from lvq_perception.evaluation.bench.probe import Probe
@@ -24,7 +25,7 @@ _LATER = 5
 _SAMPLE_EVERY = 0.2
 
 
-class _Footprint:
+class Footprint:
     """A node's process with its calibration child."""
 
     def __init__(self, pid: int) -> None:
@@ -58,8 +59,8 @@ def under_teaching(load: Workload) -> list[Row]:
 
     sizes, plain, taught = load.sizes, [], []
     frames = APPROACH * math.ceil(sizes.seconds * RATE / APPROACH)
-    with _node(load) as (probe, _):
-        footprint = _Footprint(probe.pid)
+    with node_under_test(load, load.approaches) as (probe, _):
+        footprint = Footprint(probe.pid)
         probe.watch = footprint.sample
         probe.settle()
         for _ in load.progress(range(sizes.stretches), "Streaming"):
@@ -98,9 +99,9 @@ def under_teaching(load: Workload) -> list[Row]:
 def from_the_start(load: Workload) -> list[Row]:
     """One start under a running camera, and one in which frames and labels come one at a time."""
     require_ros()
-    with _node(load) as (probe, started):
+    with node_under_test(load, load.approaches) as (probe, started):
         ready = probe.first_result() - started
-    with _node(load) as (probe, _):
+    with node_under_test(load, load.approaches) as (probe, _):
         probe.settle()
         frame, *frames = (1000 * probe.one_frame() for _ in range(1 + _LATER))
         label, *labels = (1000 * probe.one_label() for _ in range(1 + _LATER))
@@ -117,11 +118,14 @@ def from_the_start(load: Workload) -> list[Row]:
 
 
 @contextmanager
-def _node(load: Workload) -> Iterator[tuple["Probe", float]]:
+def node_under_test(
+    load: Workload, approaches: Sequence[tuple[str, list[Pixels]]], **sight: str
+) -> Iterator[tuple["Probe", float]]:
+    """A node with a taught and calibrated profile. Gives its probe, and when it was started."""
     from lvq_perception.evaluation.bench.probe import probed_node
 
-    with load.recognizer(load.sizes.lessons, images=True) as recognizer:
-        profile = recognizer.profile.folder
+    with load.recognizer(load.sizes.lessons, images=True, **sight) as recognizer:
+        profile = recognizer.folder
     parameters = Runtime.chosen(vars(load.runtime)) | {"profile": str(profile)}
-    with probed_node(parameters, load.folder, load.approaches) as started:
+    with probed_node(parameters, load.folder, approaches) as started:
         yield started

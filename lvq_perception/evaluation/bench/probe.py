@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
@@ -39,7 +40,8 @@ class Probe:
         self._sent: list[float] = []
         self._labels = 0
         self._remote = Remote(node, self._check)
-        self._remote.follow_competence(lambda _, m: self.reports.append(values_of(m)))
+        self.namespace, self.frames_message = node.get_namespace(), ""
+        self._remote.follow_competence(lambda _, message: self._take_report(message))
         node.create_subscription(String, "recognizer/result", self._take, DEEP)
         self._camera = node.create_publisher(Image, "image", 5)
         self._teacher = node.create_publisher(String, "recognizer/teach", DEEP)
@@ -126,6 +128,12 @@ class Probe:
 
     def _take(self, message: String) -> None:
         self.results.append((round(json.loads(message.data)["stamp"] * RATE), time.monotonic()))
+
+    def _take_report(self, message: DiagnosticArray) -> None:
+        self.reports.append(values_of(message))
+        for status in message.status:
+            if status.name.endswith(": frames"):
+                self.frames_message = status.message
 
     def _check(self) -> None:
         self._child.check()

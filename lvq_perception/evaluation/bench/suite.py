@@ -2,7 +2,16 @@
 
 from collections.abc import Callable
 
-from lvq_perception.evaluation.bench import frames, growth, learners, networks, node, scenes, season
+from lvq_perception.evaluation.bench import (
+    frames,
+    growth,
+    learners,
+    networks,
+    node,
+    scene_node,
+    scenes,
+    season,
+)
 from lvq_perception.evaluation.bench.rows import Row
 from lvq_perception.evaluation.bench.workload import Workload
 from lvq_perception.util.errors import LvqError
@@ -21,6 +30,7 @@ BENCHMARKS: dict[str, tuple[str, Callable[[Workload], list[Row]]]] = {
     "season": (season.WORK, season.a_season),
     "pictures": ("Pictures in the journal", season.kept_pictures),
     "stream": (f"{node.LATENCY}; memory; idle processor use", node.under_teaching),
+    "drive": (scene_node.WORK, scene_node.on_a_drive),
     "start": (node.START, node.from_the_start),
 }
 

@@ -108,9 +108,9 @@ class Workload:
         network = seeded_vgg19(device=self.runtime.device, threads=self.runtime.threads)
         return partial(network.session.run, None, network.feed(self.approaches[0][1][0]))
 
-    def recognizer(self, lessons: int, *, images: bool = False) -> Recognizer:
+    def recognizer(self, lessons: int, *, images: bool = False, **sight: str) -> Recognizer:
         """A new profile with so many seeded lessons. For images it is also calibrated."""
-        sight = {"backbone": self.sizes.backbone, "crop": "foreground"} if images else {}
+        sight = {"backbone": self.sizes.backbone, "crop": "foreground"} | sight if images else {}
         settings: dict[str, Any] = vars(self.runtime) | sight
         recognizer = Recognizer(tempfile.mkdtemp(dir=self.folder), images=images, **settings)
         dimension = recognizer.extractor.backbone.dimension if images else self.sizes.dimension
