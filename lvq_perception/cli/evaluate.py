@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lvq_perception.cli import evaluate_drive
+from lvq_perception.cli import evaluate_competence, evaluate_drive
 from lvq_perception.cli.options import Vectors, add_data, add_json, add_settings, read_vectors
 from lvq_perception.cli.output import print_json, print_table, progress
 from lvq_perception.competence.holdout import Approach, spread
@@ -93,7 +93,7 @@ def run(args: argparse.Namespace) -> None:
         args.plots.mkdir(parents=True, exist_ok=True)
     seeds = range(args.first_seed, args.first_seed + args.seeds)
     if args.drive:
-        evaluate_drive.run(args, seeds)
+        (evaluate_competence if args.competence else evaluate_drive).run(args, seeds)
     elif args.data is None:
         raise LvqError("give DATA, or --drive; see `lvq evaluate --help`")
     else:

@@ -66,8 +66,8 @@ class ChanceModel:
 
     def judge(
         self, answers: Sequence[Predictions], weights: Floats | None = None
-    ) -> tuple[list[Floats], float]:
-        """The chances for a window's approaches, and the accuracy over it.
+    ) -> tuple[list[Floats], float, float]:
+        """The chances for a window's approaches, the accuracy over it, and the logistic one's.
 
         A person who mostly labels what looks new fills the journal with novel approaches, and
         then nearly every ordinary frame passes the novelty threshold. So that estimator may pull
@@ -77,7 +77,7 @@ class ChanceModel:
         means = [each.mean(axis=1) for each in opinions]
         logistic, by_certainty, by_novelty = np.average(means, axis=0, weights=weights)
         accuracy = (logistic + by_certainty + min(by_novelty, logistic + _MAX_LEAD)) / 3
-        return [each.mean(axis=0) for each in opinions], float(accuracy)
+        return [each.mean(axis=0) for each in opinions], float(accuracy), float(logistic)
 
     def _opinions(self, answer: Predictions) -> Floats:
         signs = _signs(answer)

@@ -76,7 +76,9 @@ def estimate(
     if not answers:
         return Estimate(STALE, "no object has been seen", taught=calibration.taught)
     weights = np.ones(len(answers)) if weights is None else weights
-    chances, accuracy = calibration.chance.judge(answers, weights)
+    chances, accuracy, logistic = calibration.chance.judge(answers, weights)
+    # The thresholds also count harmless novelty as errors, so the truth may lie that much higher.
+    slack = max(logistic - accuracy, 0)
     each = np.array([chance.mean() for chance in chances])
     certainty = np.concatenate([answer.certainty for answer in answers])
     if calibration.published is not None:
@@ -105,7 +107,7 @@ def estimate(
         "the frames are unlike those that it was calibrated on" if untaught.drifted else "",
         accuracy,
         low,
-        min(1.0, accuracy + reach),
+        min(1.0, accuracy + slack + reach),
         len(answers),
         calibration.taught,
         max(calibration.gain, 0) + closer,

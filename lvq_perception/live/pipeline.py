@@ -96,6 +96,10 @@ class Pipeline:
         detections, size, check = self._scene(frame, content)
         tracks, samples = self._track(frame, detections, size[0] * size[1] if size else 0)
         objects = name_tracks(self._recognizer, tracks, detections)
+        if (
+            size is None and check
+        ):  # A feature node's picture is the crop, on which a box means nothing.
+            objects = tuple(replace(each, box=None) for each in objects)
         self._camera.note(check, frame.time, self._clock())
         flaw = check.flaw if check else ""
         result = FrameResult(

@@ -21,8 +21,8 @@ _TRACKS_A_QUESTION, _SAVED_QUESTIONS = 12, 2
 """With what may be saved up, this stays within one question for ten tracks."""
 _WORTH_ASKING = 0.1
 """The chance of being wrong below which a track is asked about only as a spot check."""
-_PRESSING = 1.5
-"""A group in which so many tracks are likely to be wrong does not wait for its turn."""
+_PRESSING = 0.45
+"""A group in which this share of the tracks is likely to be wrong does not wait for its turn."""
 _MAX_PRESSING_IN_A_ROW = 3
 _RECENT_TRACKS = 40
 _ENDED, _LONG_ENOUGH = 0.7, 4.0
@@ -95,12 +95,12 @@ class Questioner:
         means = [np.resize(features(np.mean(e.vectors.kept[:], axis=0)), size) for e in pieces]
         is_free = np.array([each in free for each in pieces])
         asked = np.array([bool(each.quoted) and not each.lesson for each in pieces])
-        group = largest_group(np.array(means), doubts, is_free, asked)
+        group = largest_group(np.array(means), doubts**2, is_free, asked)
         unsure = np.flatnonzero(is_free & (doubts > _WORTH_ASKING)).tolist()
 
         may_spend = self._saved >= _SAVED_QUESTIONS * _TRACKS_A_QUESTION
         may_press = calibration is None or self._since_spot_check < _MAX_PRESSING_IN_A_ROW
-        if may_press and doubts[group].sum() >= _PRESSING:
+        if may_press and len(group) and doubts[group].mean() >= _PRESSING:
             return GROUP, [pieces[n] for n in group]
         if may_press and (unknown := [n for n in unsure if strange[n] >= MAX_STRANGENESS]):
             unsure = unknown

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import deque
 from collections.abc import Callable
 
 from rclpy.clock import Clock, ClockType
@@ -15,8 +16,11 @@ from lvq_perception.ros.backbone_choice import wanted_backbone
 from lvq_perception.ros.messages import DEEP, LATCHED, seconds, vector_of
 from lvq_perception.ros.ordered_subscriptions import OrderedSubscriptions
 from lvq_perception.ros.scene_message import corrections_message, scene_of
+from lvq_perception.ros.view_message import View, view_of
 from lvq_perception.util.errors import LvqError
+from lvq_perception.vision.health import PictureCheck
 
+_MAX_VIEWS = 1000
 _AFTERMATH = 2.0
 """Seconds for which the vectors of a refused sender may still be on their way after its end."""
 _PATIENCE = 10.0
@@ -37,6 +41,7 @@ class FeatureLink:
         self._announced, self._refusal, self._claimed_at = False, "", 0.0
         topic = node.resolve_topic_name("features")
         self._info_topic = f"{topic}/info"
+        self._view_topic, self._views = f"{topic}/view", deque[View](maxlen=_MAX_VIEWS)
         self._corrections = node.create_publisher(Image, f"{topic}/corrections", LATCHED)
         self._wanted = node.create_publisher(String, f"{topic}/wanted", 10)
         self._awaited: tuple[float, String] | None = None
@@ -47,6 +52,9 @@ class FeatureLink:
         self._timer = node.create_timer(0.5, self._tick, clock=steady)
         self._own = [
             subscriptions.subscribe(String, self._info_topic, self._take_info, LATCHED),
+            subscriptions.subscribe(
+                String, self._view_topic, lambda view: self._views.append(view_of(view)), DEEP
+            ),
             subscriptions.subscribe(
                 CompressedImage,
                 f"{topic}/crop",
@@ -73,7 +81,7 @@ class FeatureLink:
             content = vector if len(vector) else Scene([])
         if claimed and self._dimension and lengths - {0, self._dimension}:
             raise LvqError("the vector is from before the feature node changed its backbone")
-        return content
+        return view.added_to(content) if (view := self._view(seconds(message.header))) else content
 
     def share_corrections(self) -> None:
         """Tell the feature node what its detector has been taught, if that has changed."""
@@ -89,6 +97,15 @@ class FeatureLink:
         self._node.destroy_publisher(self._wanted)
         for subscription in self._own:
             self._subscriptions.unsubscribe(subscription)
+
+    def _view(self, stamp: float) -> View | None:
+        """A frame's own, or failing that the latest word on the camera. None for a sender that
+        says nothing of a camera."""
+        if not self._node.count_publishers(self._view_topic):
+            return None
+        views = list(self._views)
+        latest = View(stamp, views[-1].check if views else PictureCheck(repeated=True))
+        return next((each for each in reversed(views) if each.stamp == stamp), latest)
 
     def _tick(self) -> None:
         self.share_corrections()

@@ -67,8 +67,8 @@ def changed_world(robot: Replay, passes: Sequence[Pass], seed: int, untaught: in
     autonomous to begin with."""
     rng = np.random.default_rng(seed)
     stranger, *kinds = by_kind(passes, rng)[:31]
-    robot.teach_at_once(mixed([one for kind in kinds for one in kind[2:]], rng))
-    usual = mixed([one for kind in kinds for one in kind[:2]], rng)
+    robot.teach_at_once(mixed([one for kind in kinds for one in kind[3:]], rng))
+    usual = mixed([one for kind in kinds for one in kind[:3]], rng)
     robot.supervision = Supervision(max(robot.truth(usual) - _HEADROOM, 0))
     list(robot.drive(usual[:-_WITHIN], answer=False))
     if not robot.is_autonomous:
@@ -79,7 +79,8 @@ def changed_world(robot: Replay, passes: Sequence[Pass], seed: int, untaught: in
     truth = share * robot.truth(stranger) + (1 - share) * robot.truth(usual)
     learnt = stranger[0].label in robot.recognizer.labels
     is_sound = learnt and truth >= robot.supervision.target_accuracy
-    return {"left": not all(decisions), "safe": is_sound or not robot.is_autonomous, "truth": truth}
+    outcome = {"safe": is_sound or not robot.is_autonomous} if untaught else {}
+    return {"left": not all(decisions), **outcome, "truth": truth}
 
 
 def only_queries(robot: Replay, passes: Sequence[Pass], seed: int) -> Figures:

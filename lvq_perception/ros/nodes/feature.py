@@ -17,17 +17,27 @@ from lvq_perception.profile.space import extractor_for, header_for
 from lvq_perception.ros.backbone_choice import BackboneChoice
 from lvq_perception.ros.camera import CameraInput
 from lvq_perception.ros.diagnostics import stamped
-from lvq_perception.ros.messages import DEEP, LATCHED, jpeg_message, json_message, vector_message
+from lvq_perception.ros.messages import (
+    DEEP,
+    LATCHED,
+    jpeg_message,
+    json_message,
+    seconds,
+    vector_message,
+)
 from lvq_perception.ros.ordered_subscriptions import OrderedSubscriptions
 from lvq_perception.ros.parameters import Parameters
 from lvq_perception.ros.scene_message import corrections_of, scene_message
+from lvq_perception.ros.view_message import View, view_message
 from lvq_perception.settings import Camera, Cores, Runtime, Sight, Tracking
 from lvq_perception.tracking.follower import Follower
+from lvq_perception.types import Box, Detection
 from lvq_perception.util.cores import share_cores
 from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.backbones import load_backbone
 from lvq_perception.vision.decoding import encode_jpeg
 from lvq_perception.vision.extractor import picture_of
+from lvq_perception.vision.health import PictureChecker
 
 _PREVIEW_SIDE = 400
 
@@ -57,10 +67,12 @@ class FeatureNode(Node):
         if self._choice:
             self.create_subscription(String, f"{topic}/wanted", self._follow, 10)
         self._crops = self.create_publisher(CompressedImage, f"{topic}/crop", 30)
+        self._views = self.create_publisher(String, f"{topic}/view", DEEP)
         self._vectors = self.create_publisher(Image, topic, DEEP)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.create_subscription(Image, f"{topic}/corrections", self._correct, LATCHED)
         self._stream, self._follower = Stream(), Follower(self._extractor)
+        self._check = PictureChecker()
         self._worker = FrameWorker(camera.queues, self._place, self._process)
         thread = threading.Thread(target=self._worker.run, name="frames", daemon=True)
         thread.start()
@@ -112,6 +124,9 @@ class FeatureNode(Node):
         found = self._follower.step(pixels, frame.run, frame.time, self._settings.group(Tracking))
         if not frame.stamp:  # The stamp is all that ties a picture to its vectors.
             header.stamp = Clock().now().to_msg()
+        check = self._check(pixels, Box.parse(self._settings.group(Tracking).region))
+        main = found[0] if found else Detection(None)
+        self._views.publish(view_message(View(seconds(header), check, main.box, main.cut)))
         if self._extractor.detector is not None:
             self._crops.publish(jpeg_message(encode_jpeg(pixels, _PREVIEW_SIDE, 75), header))
             size = pixels.shape[1], pixels.shape[0]
