@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from lvq_perception.competence.drift import MAX_STRANGENESS
 from lvq_perception.live.grouping import cosine_distances, grouped, reach_for
 from lvq_perception.live.lesson_means import LessonMeans
 from lvq_perception.profile.inbox_store import DISMISSED, SEPARATE, Find, FindSummary, InboxStore
@@ -81,7 +82,10 @@ class Inbox:
             return max(
                 1 - certainty, 2 * (1 - SURE)
             ), guess if certainty > _LEAST_CERTAINTY else None
-        return 1 - float(calibration.chance(recognizer.answer(vectors)).mean()), guess
+        answer = recognizer.answer(vectors)
+        if calibration.strangeness([answer])[0] >= MAX_STRANGENESS:
+            return 1.0, None
+        return 1 - float(calibration.chance(answer).mean()), guess
 
     def keep(self, finds: Sequence[Find]) -> None:
         """Store finds. Past either bound, the most dispensable go until a tenth is free."""

@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 
+from lvq_perception.competence.estimate import WELL_SEEN
 from lvq_perception.competence.holdout import spread
 from lvq_perception.live.inbox import SURE, Inbox
 from lvq_perception.live.pictures import RemotePictures
@@ -47,7 +48,7 @@ class InboxCollector:
             # The bit length, so that a track that comes and goes is not written again and again.
             seen = 0 if stays else track.samples.count.bit_length()
             asked = evidence.approach == track.number and evidence.quoted is not None
-            state = asked, evidence.spot_check, seen, track.number in taught
+            state = asked, evidence.spot_check, seen, evidence.counted, track.number in taught
             if state != self._judged.get(track):
                 due[track] = state
         batch = list(due)[: None if finally_ else _BATCH]
@@ -61,13 +62,17 @@ class InboxCollector:
         kept = [each for each in kept if len(each.vector) == size]
         if not kept or any(recognizer.history.holds(each.lesson) for each in kept):
             return None
-        samples = [kept[i] for i in spread(len(kept), MAX_FIND_VECTORS)]
+        best = track.best if track.best in kept else kept[-1]
+        assert best is not None
+        chosen = {best, *(kept[i] for i in spread(len(kept), MAX_FIND_VECTORS - 1))}
+        samples = [each for each in kept if each in chosen]
         vectors = np.array([each.vector for each in samples])
         spot_check = track.evidence.spot_check and track.evidence.approach == track.number
         is_wanted = asked or spot_check or track.number in self._inbox.store.summaries()
-        if not is_wanted and (track.is_entering or self._inbox.doubt(vectors)[0] <= 1 - SURE):
+        is_scrap = track.evidence.weight < WELL_SEEN
+        if not is_wanted and (is_scrap or self._inbox.doubt(vectors)[0] <= 1 - SURE):
             return None
-        pictures = self._best_pictures(samples)
+        pictures = self._some_pictures(samples, best)
         lesson = Lesson(
             "",
             vectors,
@@ -78,15 +83,16 @@ class InboxCollector:
         )
         views = [samples[i].patches for i in spread(len(samples), MAX_FIND_PICTURES)]
         patches = [each for each in views if each is not None]
-        small = _thumbnail(max(pictures, key=len))
+        small = _thumbnail(pictures[samples.index(best)])
         return Find(lesson, time.time(), small, np.vstack(patches) if patches else None)
 
-    def _best_pictures(self, samples: list[Sample]) -> list[bytes]:
-        """One for each sample, most of them empty. The longest JPEG shows the most detail."""
-        jpegs = [each.picture() or self._pictures.get(each.stamp, b"") for each in samples]
-        best = max(range(len(jpegs)), key=lambda i: len(jpegs[i]))
-        chosen = {best, *spread(len(jpegs), MAX_FIND_PICTURES - 1).tolist()}
-        return [jpeg if i in chosen else b"" for i, jpeg in enumerate(jpegs)]
+    def _some_pictures(self, samples: list[Sample], best: Sample) -> list[bytes]:
+        """One for each sample, most of them empty."""
+        chosen = {best, *(samples[i] for i in spread(len(samples), MAX_FIND_PICTURES - 1))}
+        return [
+            (each.picture() or self._pictures.get(each.stamp, b"")) if each in chosen else b""
+            for each in samples
+        ]
 
 
 def _thumbnail(jpeg: bytes) -> bytes:

@@ -7,6 +7,7 @@ from lvq_perception.json_codec.requests import Request
 from lvq_perception.json_codec.review import DISMISS, RESTORE, SEPARATE, ReviewCommand
 from lvq_perception.live.inbox import Inbox
 from lvq_perception.live.recent import RecentTracks
+from lvq_perception.live.teacher import Teacher
 from lvq_perception.live.window import Window
 from lvq_perception.profile import inbox_store
 from lvq_perception.profile.history import DETECTOR, ONLINE, Entry
@@ -30,9 +31,14 @@ class InboxTeacher:
     """Waits for the disk and the learner."""
 
     def __init__(
-        self, recognizer: Recognizer, inbox: Inbox, window: Window, recent: RecentTracks
+        self,
+        recognizer: Recognizer,
+        inbox: Inbox,
+        teacher: Teacher,
+        window: Window,
+        recent: RecentTracks,
     ) -> None:
-        self._recognizer, self._inbox = recognizer, inbox
+        self._recognizer, self._inbox, self._teacher = recognizer, inbox, teacher
         self._window, self._recent = window, recent
 
     def answer(self, request: Request, tracks: Sequence[int]) -> Reply:
@@ -74,6 +80,10 @@ class InboxTeacher:
         lessons = [_false_box(find) if is_false else find.lesson for find in finds]
         lessons = [replace(each, label=request.label, request=request.key) for each in lessons]
         pieces = self._evidence_of(finds)
+        repeats = {
+            index: not is_false and self._teacher.repeats_teaching(lessons[index], replaced)
+            for index in set(pieces.values())
+        }
         with self._window.holding(pieces) as held:
             receipts = recognizer.teach_all(
                 lessons,
@@ -84,6 +94,7 @@ class InboxTeacher:
             for each in held:
                 if not recognizer.history.holds(each.lesson):
                     each.lesson = receipts[pieces[each]].entry
+                    each.encounter &= not repeats[pieces[each]]
         for lesson, receipt in zip(lessons, receipts, strict=True):
             if track := self._recent.track(lesson.track):
                 track.lessons.append(receipt.entry)

@@ -68,7 +68,9 @@ class Pipeline:
         self._window = window = Window(recognizer)
         self._labels = LabelMatcher(self._recent, self._archive, self._teach, clock)
         self._teacher = Teacher(recognizer, window, self.pictures, settings)
-        self.review = Review(recognizer, window, self._recent, self.pictures, settings)
+        self.review = Review(
+            recognizer, self._teacher, window, self._recent, self.pictures, settings
+        )
         self._calibrator = Calibrator(recognizer, window, calibrate, clock)
         self._journal_check = JournalCheck(recognizer)
         self._reporter = StatusReporter(recognizer, window)

@@ -19,6 +19,7 @@ from lvq_perception.live.photos import detect_in_photo, teach_photo
 from lvq_perception.live.pictures import RemotePictures
 from lvq_perception.live.recent import RecentTracks
 from lvq_perception.live.suspects import Suspects
+from lvq_perception.live.teacher import Teacher
 from lvq_perception.live.window import Window
 from lvq_perception.profile.competence_log import CompetenceLog
 from lvq_perception.profile.files import StorageError
@@ -45,6 +46,7 @@ class Review:
     def __init__(
         self,
         recognizer: Recognizer,
+        teacher: Teacher,
         window: Window,
         recent: RecentTracks,
         pictures: RemotePictures,
@@ -54,7 +56,7 @@ class Review:
         means = LessonMeans(recognizer)
         self.inbox, self._suspects = Inbox(recognizer, means), Suspects(recognizer, means)
         self._collector = InboxCollector(recognizer, self.inbox, recent, pictures)
-        self._teacher = InboxTeacher(recognizer, self.inbox, window, recent)
+        self._teacher = InboxTeacher(recognizer, self.inbox, teacher, window, recent)
         self._log = CompetenceLog(recognizer.folder, recognizer.profile.writable)
         self._run, self._error = uuid.uuid4().hex[:8], ""
 

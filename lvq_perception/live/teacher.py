@@ -136,7 +136,7 @@ class Teacher:
         lesson = replace(lesson, spot_check=any(each.evidence.spot_check for each in samples))
         is_known = recognizer.history.find(request.label) is not None
         guesses = [r.label for r in recognizer.classify_vectors(lesson.vectors)] if is_known else []
-        repeats = not is_false and not continues and self._repeats_teaching(lesson, replaced or [])
+        repeats = not is_false and not continues and self.repeats_teaching(lesson, replaced or [])
         with self._window.holding({each.evidence for each in samples}) as evidence:
             (receipt,) = recognizer.teach_all(
                 [lesson],
@@ -155,7 +155,7 @@ class Teacher:
             self.hits[receipt.entry] = guesses.count(receipt.label) / len(guesses)
         return Reply(request.id, receipt, approach=None if receipt.repeated else lesson.track)
 
-    def _repeats_teaching(self, lesson: Lesson, replaced: list[Entry]) -> bool:
+    def repeats_teaching(self, lesson: Lesson, replaced: list[Entry]) -> bool:
         """Whether a lesson is no test of the earlier ones: it is among the first of its class, or a
         near copy of one."""
         recognizer, taught = self._recognizer, self._recognizer.history.find(lesson.label)

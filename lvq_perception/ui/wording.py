@@ -91,6 +91,8 @@ def verdict(
 def _advice(beat: Heartbeat, estimate: Estimate | None, classes: Sequence[ClassInfo]) -> str:
     if estimate is None:
         return "Check that the robot's software is running."
+    if estimate.state == STALE and not estimate.approaches:
+        return "Let it drive on until it meets some objects. Is its camera working?"
     if estimate.state == STALE:
         return f"Check the camera: {estimate.reason}."
     if estimate.state == DRIFTED:
@@ -100,6 +102,8 @@ def _advice(beat: Heartbeat, estimate: Estimate | None, classes: Sequence[ClassI
             needs = re.sub(r"(\d(?: more)?) approach(?:e(s))?", r"\1 sighting\2", estimate.reason)
             return f"Name what it finds, here or under Review: {needs}."
         return "Let it drive on for a while, so that it can measure itself."
+    if estimate.reason:
+        return "Let it drive on. It must meet things again after their lessons, to test itself."
     more = beat.decision.labels_to_go
     advice = f"Name about {counted(more, 'more find')}" if more else "Name more finds"
     weak = sorted(

@@ -13,6 +13,7 @@ from lvq_perception.json_codec.requests import MessageError
 from lvq_perception.json_codec.review import Lookup, parse_lookup, parse_review_command
 from lvq_perception.live import inbox
 from lvq_perception.profile.copying import backup
+from lvq_perception.settings import Streaming
 from support.live import Bench
 from support.things import Things
 
@@ -101,11 +102,36 @@ def test_a_track_is_kept_once_it_has_ended_and_never_by_the_frames(garden):
     assert [second] in garden.groups()
 
 
+@pytest.mark.slow
 def test_a_calibrated_robot_keeps_the_unknown_and_its_spot_checks_but_not_what_it_knows(garden):
+    garden.settings = Streaming(query_interval=0)
     garden.recognizer.teach_all(garden.things.lessons(8, range(4)))
     garden.recognizer.calibrate()
     *_, stranger = garden.visit(0, 1, 2, 3, 7)
     assert garden.groups() == [[stranger]]
+
+    for kind in range(60):
+        garden.show(garden.things.frames(kind % 4))
+        if (query := garden.report().query) and query.reason == "spot check":
+            break
+    garden.keep()
+    (group,) = (group for group in garden.groups() if query.approach in group)
+    garden.review("answer", group, label=query.label)
+    assert [e.track for e in garden.recognizer.history.entries if e.spot_check] == [query.approach]
+
+
+@pytest.mark.slow
+def test_a_late_answer_keeps_its_tracks_from_counting_as_tests_of_their_own_lesson(tmp_path):
+    with Garden(tmp_path) as garden:
+        garden.recognizer.teach_all(garden.things.lessons(8, range(4)))
+        garden.recognizer.calibrate()
+        strangers = garden.visit(0, 1, 2, 3, 7, 7, 7, 7)[4:]
+    with Garden(tmp_path) as garden:
+        garden.review("answer", strangers, label="new")
+        lessons = garden.recognizer.history.entries[-4:]
+    with np.load(tmp_path / "window.npz") as window:
+        assert sorted(window["lessons"][4:]) == [entry.number for entry in lessons]
+        assert not window["encounters"][4:].any()
 
 
 def test_a_flood_of_one_thing_does_not_push_out_the_rare_one(garden, monkeypatch):
@@ -117,6 +143,7 @@ def test_a_flood_of_one_thing_does_not_push_out_the_rare_one(garden, monkeypatch
     assert len(kept) <= 20 and {rare, newest} <= set(kept)
 
 
+@pytest.mark.slow
 def test_the_file_stays_near_the_bound_in_bytes(garden, monkeypatch):
     monkeypatch.setattr(inbox, "MAX_BYTES", 40_000)
     for kind in range(60):

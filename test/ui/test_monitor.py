@@ -146,3 +146,37 @@ def test_a_click_picks_an_object_and_a_drag_boxes_one(tmp_path):
         assert wait(lambda: robot.receipts[1:])[0]["frames"] == 1
         found = robot.show([frame.pixels])[-1]["objects"]
         assert max(found, key=lambda each: truth.iou(Box(*each["box"])))["label"] == "drawn"
+
+
+def test_an_operator_reviews_the_inbox_and_corrects_a_class(tmp_path):
+    with Robot(tmp_path) as robot, monitor_of(robot) as (monitor, wait):
+        robot.start_recognizer(input="features")
+        inbox, classes = monitor.inbox, monitor.classes
+
+        def groups():
+            return [sorted(row.approaches) for row in inbox.rows]
+
+        *like, other = (robot.show([np.eye(4)[kind]] * 3)[-1]["approach"] for kind in (0, 0, 0, 1))
+        wait(lambda: monitor.state.review and monitor.state.review.waiting == 4)
+        inbox.refresh_button.click()
+        wait(lambda: groups() == [like, [other]])
+        inbox.rows[1].dismiss_button.click()
+        wait(lambda: groups() == [like])
+        stranger = inbox.rows[0].approaches[2]
+        inbox.rows[0].pictures.item(2).setSelected(True)
+        inbox.rows[0].separate_button.click()
+        wait(lambda: groups()[1:] == [[stranger]])
+        enter(inbox.rows[0].label, "leaf")
+        wait(lambda: taught(monitor) == [("leaf", "2")] and groups() == [[stranger]])
+
+        classes.table.setCurrentItem(rows(monitor)[0])
+        wait(classes.harmless.isEnabled)
+        classes.harmless.click()
+        wait(lambda: rows(monitor)[0].text(5) == "harmless" and classes.harmless.isChecked())
+        enter(classes.new_label, "leaves")
+        wait(lambda: taught(monitor) == [("leaves", "2")])
+        assert monitor.camera.notice.text() == "Renamed “leaf” to “leaves”"
+        classes.table.setCurrentItem(rows(monitor)[0])
+        wait(classes.forget_button.isEnabled)
+        classes.forget_button.click()
+        wait(lambda: not taught(monitor) and len(inbox.rows) == 2)

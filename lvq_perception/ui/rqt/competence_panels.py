@@ -8,7 +8,7 @@ from python_qt_binding.QtWidgets import QComboBox, QFrame
 from lvq_perception.competence.estimate import OK
 from lvq_perception.competence.policy import AUTONOMOUS, DELEGATE, LEARN, SHARE
 from lvq_perception.ui.rqt.charts import DistogramChart, EstimateChart
-from lvq_perception.ui.rqt.look import TONES, Card, Text, row, span
+from lvq_perception.ui.rqt.look import TONES, Card, Text, percent, row, span
 from lvq_perception.ui.state import HISTORY, RobotState
 
 _TONE_OF = {AUTONOMOUS: "good", LEARN: "accent", SHARE: "warn", DELEGATE: "bad"}
@@ -73,7 +73,7 @@ class EstimatePanel(Card):
         self.chart.plot(state.history, target, state.clock(), self.period.currentData())
         trusted = estimate is not None and estimate.state == OK and not silent
         accuracy = estimate.accuracy if estimate else None
-        self.number.say(_percent(accuracy), "accent" if trusted else "quiet")
+        self.number.say(percent(accuracy), "accent" if trusted else "quiet")
         if estimate is None:
             self.detail.say("no report has come", "quiet")
         elif silent:
@@ -81,7 +81,7 @@ class EstimatePanel(Card):
         elif not trusted:
             self.detail.say(f"{estimate.state}: {estimate.reason}", "warn")
         else:
-            band = f"90 % interval: {_percent(estimate.low)} to {_percent(estimate.high)}"
+            band = f"90 % interval: {percent(estimate.low)} to {percent(estimate.high)}"
             self.detail.say(f"{band}, from {estimate.approaches} approaches")
 
 
@@ -99,7 +99,3 @@ class DistogramPanel(Card):
         alpha = state.number("alpha")
         correction = f"  ·  α = {alpha:.2f}" if math.isfinite(alpha) else ""
         self.remark.say(f"share of recent frames{correction}", "quiet")
-
-
-def _percent(share: float | None) -> str:
-    return "–" if share is None else f"{100 * share:.0f} %"

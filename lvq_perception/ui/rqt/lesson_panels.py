@@ -3,21 +3,21 @@
 from collections.abc import Callable
 
 from python_qt_binding.QtCore import QSize, Qt
-from python_qt_binding.QtGui import QIcon, QPainter, QPixmap
+from python_qt_binding.QtGui import QIcon
 from python_qt_binding.QtWidgets import (
+    QCheckBox,
     QFrame,
     QHeaderView,
     QLabel,
     QPushButton,
-    QScrollArea,
     QTreeWidget,
     QTreeWidgetItem,
     QVBoxLayout,
     QWidget,
 )
 
-from lvq_perception.types import ClassInfo, Query
-from lvq_perception.ui.rqt.look import Card, Picker, Text, colour, pixmap, row, tooltip
+from lvq_perception.types import HARMLESS, OBSTACLE, ClassInfo, Query
+from lvq_perception.ui.rqt.look import Card, Picker, Text, percent, row, scrolling, square, tooltip
 from lvq_perception.ui.state import RobotState
 
 _ICON, _QUERY_PICTURE = 32, 68
@@ -26,26 +26,16 @@ _COLUMNS = {
     "Taught": "Approaches taught on the robot",
     "Offline": "Approaches in the offline model",
     "Hit rate": "Frames of its last 10 lessons that were named rightly before the lesson",
+    "Accuracy": "Its estimated accuracy. Point at a figure to see what the class is taken for.",
+    "Role": "The robot may drive over what is harmless, where it is sure of it",
 }
 
 
-def _square(jpeg: bytes, side: int) -> QPixmap:
-    """The whole thumbnail, if there is one, in the middle of a blank."""
-    square, picture = QPixmap(side, side), pixmap(jpeg)
-    square.fill(colour("quiet", 0.15))
-    if not picture.isNull():
-        fit = Qt.AspectRatioMode.KeepAspectRatio
-        picture = picture.scaled(side, side, fit, Qt.TransformationMode.SmoothTransformation)
-        with QPainter(square) as painter:
-            corner = (side - picture.width()) // 2, (side - picture.height()) // 2
-            painter.drawPixmap(*corner, picture)
-    return square
-
-
 class ClassPanel(Card):
-    """One row for each class. A click on one calls `pick` with its label."""
+    """One row for each class. A click on one calls `pick` with its label, and `command` sends a
+    correction of the selected one."""
 
-    def __init__(self, pick: Callable[[str], None]) -> None:
+    def __init__(self, pick: Callable[[str], None], command: Callable[..., bool]) -> None:
         super().__init__("Classes")
         self._rows: list[ClassInfo] = []
         self.table = table = QTreeWidget()
@@ -57,34 +47,66 @@ class ClassPanel(Card):
         table.header().setStretchLastSection(False)
         table.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         table.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        narrowest = 11 * self.fontMetrics().averageCharWidth()
+        narrowest = 9 * self.fontMetrics().averageCharWidth()
         table.header().setMinimumSectionSize(narrowest)
-        table.setMinimumWidth(len(_COLUMNS) * narrowest + _ICON)
+        table.setMinimumWidth((len(_COLUMNS) + 1) * narrowest + _ICON)
         for column, meaning in enumerate(_COLUMNS.values()):
             table.headerItem().setToolTip(column, meaning)
             if column:
                 table.headerItem().setTextAlignment(column, Qt.AlignmentFlag.AlignCenter)
         table.itemClicked.connect(lambda item: pick(item.text(0)))
+        self._command, self.new_label = command, Picker("New label")
+        self.rename_button, self.forget_button = QPushButton("Rename"), QPushButton("Forget")
+        self.forget_button.setToolTip("Take back all its lessons. Undo brings them back.")
+        self.harmless = QCheckBox("Harmless")
+        self.new_label.lineEdit().returnPressed.connect(self.rename_button.click)
+        self.rename_button.clicked.connect(
+            lambda: self._correct("rename", to=self.new_label.currentText())
+        )
+        self.forget_button.clicked.connect(lambda: self._correct("forget"))
+        self.harmless.clicked.connect(
+            lambda ticked: self._correct("role", role=HARMLESS if ticked else OBSTACLE)
+        )
+        self._controls = self.harmless, self.new_label, self.rename_button, self.forget_button
         self.body.addWidget(table, 1)
+        self.body.addLayout(row(*self._controls))
 
     def draw(self, state: RobotState) -> None:
         """Show the present state."""
         self.table.setEnabled(not state.is_stale("report"))
         self.remark.say(f"{len(state.classes) or 'none'} known" if state.estimate else "", "quiet")
+        selected = self._selected()
+        for control in self._controls:
+            control.setEnabled(selected is not None and self.table.isEnabled())
+        self.harmless.setChecked(selected is not None and selected.role == HARMLESS)
         if state.classes is self._rows:
             return
+        self.new_label.offer([each.label for each in state.classes])
         self._rows, scrolled = state.classes, self.table.verticalScrollBar().value()
         self.table.clear()
         self.table.addTopLevelItems([_item(each) for each in self._rows])
         self.table.doItemsLayout()
+        for number, each in enumerate(self._rows):
+            if selected and each.label == selected.label:
+                self.table.setCurrentItem(self.table.topLevelItem(number))
         self.table.verticalScrollBar().setValue(scrolled)
+
+    def _selected(self) -> ClassInfo | None:
+        return next((self._rows[index.row()] for index in self.table.selectedIndexes()), None)
+
+    def _correct(self, kind: str, **fields: str) -> None:
+        if (known := self._selected()) and self._command(kind, label=known.label, **fields):
+            self.new_label.clearEditText()
 
 
 def _item(known: ClassInfo) -> QTreeWidgetItem:
     counts = (str(count or "–") for count in (known.approaches, known.offline_approaches))
-    hit_rate = "–" if known.hit_rate is None else f"{100 * known.hit_rate:.0f} %"
-    item = QTreeWidgetItem([known.label, *counts, hit_rate])
-    item.setIcon(0, QIcon(_square(known.thumbnail, _ICON)))
+    shares = percent(known.hit_rate), percent(known.accuracy)
+    item = QTreeWidgetItem([known.label, *counts, *shares, known.role])
+    if known.confused_with:
+        confused = tooltip(f"Taken for {', '.join(known.confused_with)}")
+        item.setToolTip(list(_COLUMNS).index("Accuracy"), confused)
+    item.setIcon(0, QIcon(square(known.thumbnail, _ICON)))
     item.setSizeHint(0, QSize(0, _ICON + 4))
     item.setToolTip(0, tooltip(known.label))
     for column in range(1, len(_COLUMNS)):
@@ -98,7 +120,7 @@ class QueryRow(QWidget):
     def __init__(self, query: Query, state: RobotState) -> None:
         super().__init__()
         picture = QLabel()
-        picture.setPixmap(_square(query.thumbnail, _QUERY_PICTURE))
+        picture.setPixmap(square(query.thumbnail, _QUERY_PICTURE))
         self.label = Picker("Name it")
         if query.label and not query.novel:
             self.question = Text(f"Is this “{query.label}”? Certainty {query.certainty:.2f}")
@@ -127,17 +149,7 @@ class QueryPanel(Card):
     def __init__(self) -> None:
         super().__init__("Queries")
         self.rows: dict[Query, QueryRow] = {}
-        content, area = QWidget(), QScrollArea()
-        self._list = QVBoxLayout(content)
-        self._list.setContentsMargins(0, 0, 0, 0)
-        self._list.addStretch(1)
-        area.setWidget(content)
-        area.setWidgetResizable(True)
-        area.setMinimumWidth(47 * self.fontMetrics().averageCharWidth())
-        area.setFrameShape(QFrame.Shape.NoFrame)
-        for part in (content, area.viewport()):
-            part.setAutoFillBackground(False)
-        self.body.addWidget(area, 1)
+        self._list = scrolling(self)
 
     def draw(self, state: RobotState) -> None:
         """Show the present state."""

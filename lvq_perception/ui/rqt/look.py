@@ -3,13 +3,14 @@
 import html
 
 from python_qt_binding.QtCore import Qt
-from python_qt_binding.QtGui import QColor, QFont, QPixmap, QWheelEvent
+from python_qt_binding.QtGui import QColor, QFont, QPainter, QPixmap, QWheelEvent
 from python_qt_binding.QtWidgets import (
     QComboBox,
     QCompleter,
     QFrame,
     QHBoxLayout,
     QLabel,
+    QScrollArea,
     QSizePolicy,
     QVBoxLayout,
     QWidget,
@@ -47,6 +48,11 @@ def tooltip(text: str) -> str:
 def span(seconds: float) -> str:
     """`12 s` or `5 min`."""
     return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
+
+
+def percent(share: float | None) -> str:
+    """`80 %`, or a dash for None."""
+    return "–" if share is None else f"{100 * share:.0f} %"
 
 
 class Text(QLabel):
@@ -132,3 +138,32 @@ def row(*widgets: QWidget) -> QHBoxLayout:
     for widget in widgets:
         layout.addWidget(widget)
     return layout
+
+
+def square(jpeg: bytes, side: int) -> QPixmap:
+    """The whole thumbnail, if there is one, in the middle of a blank."""
+    blank, picture = QPixmap(side, side), pixmap(jpeg)
+    blank.fill(colour("quiet", 0.15))
+    if not picture.isNull():
+        fit = Qt.AspectRatioMode.KeepAspectRatio
+        picture = picture.scaled(side, side, fit, Qt.TransformationMode.SmoothTransformation)
+        with QPainter(blank) as painter:
+            corner = (side - picture.width()) // 2, (side - picture.height()) // 2
+            painter.drawPixmap(*corner, picture)
+    return blank
+
+
+def scrolling(card: Card) -> QVBoxLayout:
+    """A list that fills the card. It ends with a stretch, before which rows are inserted."""
+    content, area = QWidget(), QScrollArea()
+    rows = QVBoxLayout(content)
+    rows.setContentsMargins(0, 0, 0, 0)
+    rows.addStretch(1)
+    area.setWidget(content)
+    area.setWidgetResizable(True)
+    area.setMinimumWidth(47 * card.fontMetrics().averageCharWidth())
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    for part in (content, area.viewport()):
+        part.setAutoFillBackground(False)
+    card.body.addWidget(area, 1)
+    return rows

@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable
 
 from python_qt_binding.QtCore import QByteArray, Qt, QTimer
-from python_qt_binding.QtWidgets import QSplitter, QVBoxLayout, QWidget
+from python_qt_binding.QtWidgets import QSplitter, QTabWidget, QVBoxLayout, QWidget
 
 from lvq_perception.ros.monitor_link import MonitorLink
 from lvq_perception.ui.rqt.camera_panel import CameraPanel
 from lvq_perception.ui.rqt.competence_panels import DecisionBanner, DistogramPanel, EstimatePanel
+from lvq_perception.ui.rqt.inbox_panel import InboxPanel
 from lvq_perception.ui.rqt.lesson_panels import ClassPanel, QueryPanel
 from lvq_perception.ui.rqt.look import Picker, Text, row
 from lvq_perception.ui.state import RobotState
@@ -32,8 +33,10 @@ class Monitor(QWidget):
         self.camera = CameraPanel(
             lambda label, pick: self.state.teach(label, pick=pick), lambda: self.state.undo()
         )
-        self.classes = ClassPanel(self.camera.label.setEditText)
-        self.distogram, self.queries = DistogramPanel(), QueryPanel()
+        self.classes = ClassPanel(
+            self.camera.label.setEditText, lambda kind, **fields: self.state.command(kind, **fields)
+        )
+        self.distogram, self.queries, self.inbox = DistogramPanel(), QueryPanel(), InboxPanel()
         self._splitters: dict[str, QSplitter] = {}
         self._arrange()
         self.follow(namespace)
@@ -77,8 +80,12 @@ class Monitor(QWidget):
 
     def _arrange(self) -> None:
         down, across = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
-        left = self._split("left", down, {self.camera: 7, self.queries: 3})
-        right = self._split("right", down, {self.estimate: 7, self.distogram: 4, self.classes: 8})
+        questions = QTabWidget()
+        questions.setDocumentMode(True)
+        questions.addTab(self.inbox, "Inbox")
+        questions.addTab(self.queries, "Queries")
+        left = self._split("left", down, {self.camera: 6, questions: 4})
+        right = self._split("right", down, {self.estimate: 7, self.distogram: 4, self.classes: 9})
         self.robot.setFixedWidth(22 * self.fontMetrics().averageCharWidth())
         self.health.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         top = row(Text("Robot", 1.05, wrap=False), self.robot)
@@ -120,8 +127,8 @@ class Monitor(QWidget):
         for kind, content in self._link.take():
             self.state.take(kind, content)
         self.health.say(*self._health())
-        panels = self.banner, self.camera, self.estimate, self.distogram, self.classes, self.queries
-        for panel in panels:
+        panels = self.banner, self.camera, self.estimate, self.distogram, self.classes
+        for panel in (*panels, self.queries, self.inbox):
             panel.draw(self.state)
 
     def _health(self) -> tuple[str, str]:
