@@ -53,7 +53,7 @@ class CompetenceLog:
             goes_on = spans and spans[-1][1:] == (moment.time, moment.decision)
             spans.append(Span(spans.pop().start if goes_on else moment.time, end, moment.decision))
         width = max((now - moments[0].time) / _MAX_POINTS, 1e-3) if moments else 1
-        buckets = groupby(moments, lambda each: (each.time - start) // width)
+        buckets = groupby(moments, lambda each: (each.time - moments[0].time) // width)
         points = [min(reversed(list(each)), key=_bound) for _, each in buckets]
         seconds: dict[str, float] = {}
         for span in spans:

@@ -91,8 +91,8 @@ def verdict(
 def _advice(beat: Heartbeat, estimate: Estimate | None, classes: Sequence[ClassInfo]) -> str:
     if estimate is None:
         return "Check that the robot's software is running."
-    if estimate.state == STALE and not estimate.approaches:
-        return "Let it drive on until it meets some objects. Is its camera working?"
+    if estimate.state == STALE and estimate.reason.startswith("no object"):
+        return "Let it drive on until it meets some objects."
     if estimate.state == STALE:
         return f"Check the camera: {estimate.reason}."
     if estimate.state == DRIFTED:

@@ -8,6 +8,7 @@ from lvq_perception.data.garden import garden
 from lvq_perception.types import Box
 from support.monitor import Qt, QtWidgets, drag, enter, monitor_of
 from support.ros import Robot
+from support.things import Things
 
 QtGui = pytest.importorskip("python_qt_binding.QtGui")
 MARKUP = "<b>x</b> &amp; y"
@@ -156,7 +157,8 @@ def test_an_operator_reviews_the_inbox_and_corrects_a_class(tmp_path):
         def groups():
             return [sorted(row.approaches) for row in inbox.rows]
 
-        *like, other = (robot.show([np.eye(4)[kind]] * 3)[-1]["approach"] for kind in (0, 0, 0, 1))
+        things = Things(dimension=32, look=0.1)
+        *like, other = (robot.show(things.frames(kind))[-1]["approach"] for kind in (0, 0, 0, 1))
         wait(lambda: monitor.state.review and monitor.state.review.waiting == 4)
         inbox.refresh_button.click()
         wait(lambda: groups() == [like, [other]])
