@@ -67,12 +67,14 @@ class Review:
         the end. `beat` is the supervisor's, unless that has run out."""
         history, learning, waiting = self._recognizer.history, self._settings().learning, 0
         try:
-            waiting = len(self.inbox.waiting())
+            waiting = len(self.inbox.waiting())  # In case that the disk refuses new ones.
             if learning:
                 self._collector.collect(finally_=finally_)
             waiting = len(self.inbox.waiting())
             if estimate is not None:
                 self._log.note(_moment(estimate, beat))
+            elif finally_:
+                self._log.note_end(time.time())
             self._error = ""
         except StorageError as error:
             if str(error) != self._error:

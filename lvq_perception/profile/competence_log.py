@@ -13,6 +13,8 @@ MAX_MOMENTS = 50_000
 """Five weeks of running, at one a minute."""
 _EVERY, _SOONEST, _STEP = 60.0, 5.0, 0.02
 """Seconds between two moments, and between two if the accuracy has moved by that step."""
+_OFF = "off"
+"""In place of a decision, in the moment at which the robot stopped."""
 _GAP = 1.5 * _EVERY
 _MAX_POINTS = _MAX_SPANS = 300
 _SCHEMA = """CREATE TABLE moments (
@@ -40,6 +42,11 @@ class CompetenceLog:
             number = database.execute(query, astuple(moment)).lastrowid or 0
             database.execute("DELETE FROM moments WHERE number <= ?", (number - MAX_MOMENTS,))
 
+    def note_end(self, time: float) -> None:
+        """End the last decision's span. After a crash, it seems to last another minute."""
+        if self._last is not None:
+            self.note(Moment(time, None, None, None, None, _OFF))
+
     def history(self, now: float, hours: float) -> CompetenceHistory:
         """The last hours, thinned out to what a chart can show."""
         start, rows = now - 3600 * hours, []
@@ -49,9 +56,12 @@ class CompetenceLog:
         moments = [Moment(*row[1:]) for row in rows if _is_sound(row)]
         spans: list[Span] = []
         for moment, end in zip(moments, [*(m.time for m in moments[1:]), now], strict=False):
+            if moment.decision == _OFF:
+                continue
             end = end if end - moment.time <= _GAP else moment.time + _EVERY
             goes_on = spans and spans[-1][1:] == (moment.time, moment.decision)
             spans.append(Span(spans.pop().start if goes_on else moment.time, end, moment.decision))
+        moments = [each for each in moments if each.decision != _OFF]
         width = max((now - moments[0].time) / _MAX_POINTS, 1e-3) if moments else 1
         buckets = groupby(moments, lambda each: (each.time - moments[0].time) // width)
         points = [min(reversed(list(each)), key=_bound) for _, each in buckets]

@@ -9,20 +9,21 @@ def run(folder, start, end, decision, accuracy=0.9, step=10):
     log = CompetenceLog(folder, writable=True)
     for time in range(start, end, step):
         log.note(Moment(time, accuracy, accuracy - 0.1, accuracy + 0.1, 0.8, decision))
+    return log
 
 
 def test_it_outlives_restarts_and_leaves_a_gap_where_the_robot_was_off(tmp_path):
     run(tmp_path, 0, 300, "learn")
-    run(tmp_path, 300, 600, "autonomous")
+    run(tmp_path, 300, 600, "autonomous").note_end(595)
     run(tmp_path, 90_000, 90_120, "autonomous")
     log = CompetenceLog(tmp_path, writable=False)
     history = log.history(90_120, hours=48)
     assert history.spans == (
         (0, 300, "learn"),
-        (300, 600, "autonomous"),
+        (300, 595, "autonomous"),
         (90_000, 90_120, "autonomous"),
     )
-    assert history.seconds == {"learn": 300, "autonomous": 420}
+    assert history.seconds == {"learn": 300, "autonomous": 415}
     assert [moment.time for moment in log.history(90_120, hours=1).moments] == [90_000, 90_060]
 
 

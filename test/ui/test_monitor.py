@@ -42,11 +42,14 @@ def test_an_operator_teaches_answers_a_query_and_undoes(running):
     enter(monitor.camera.label, "rake")
     wait(lambda: notice.text().startswith("Refused: "))
 
+    asked = robot.show(approach("hedgehog"))[-1]["approach"]
+    (row,) = wait(lambda: [r for q, r in monitor.queries.rows.items() if q.approach == asked])
     robot.show(approach("ball"))
-    wait(lambda: monitor.camera.view.picture.width() == 320 and monitor.queries.rows)
+    wait(lambda: monitor.state.shot.result.stamp == robot.clock)
+    assert monitor.camera.view.picture.width() == 320
     assert monitor.camera.view.caption == ""
     enter(monitor.camera.label, MARKUP)
-    wait(lambda: taught(monitor) == [(MARKUP, "1")] and not monitor.queries.rows)
+    wait(lambda: taught(monitor) == [(MARKUP, "1")])
     assert notice.text() == f"Taught “{MARKUP}” (3 frames)"
     assert len(robot.receipts) == 2
 
@@ -54,8 +57,6 @@ def test_an_operator_teaches_answers_a_query_and_undoes(running):
     tip.setHtml(rows(monitor)[0].toolTip(0))
     assert tip.toPlainText() == MARKUP
 
-    asked = robot.show(approach("hedgehog"))[-1]["approach"]
-    (row,) = wait(lambda: [r for q, r in monitor.queries.rows.items() if q.approach == asked])
     assert all(
         label.textFormat() == Qt.TextFormat.PlainText
         for label in monitor.findChildren(QtWidgets.QLabel)
@@ -63,7 +64,7 @@ def test_an_operator_teaches_answers_a_query_and_undoes(running):
     )
     robot.show(approach("boot"))  # The answer must not go to what is in view now.
     enter(row.label, "Igel")
-    wait(lambda: taught(monitor) == [(MARKUP, "1"), ("Igel", "1")])
+    wait(lambda: taught(monitor) == [(MARKUP, "1"), ("Igel", "1")] and not monitor.queries.rows)
     again = robot.show(approach("hedgehog"))[-1]
     assert (again["label"], again["certainty"] > 0.5) == ("Igel", True)
 

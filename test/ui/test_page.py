@@ -159,6 +159,7 @@ def test_an_owner_teaches_and_corrects_with_a_phone(tmp_path, browser):
             receipt(page, "Taught “boot” from your photo")
             assert robot.show([boot.pixels])[-1]["label"] == "boot"
 
+            robot.wait(lambda: not robot.node.count_subscribers(view))  # Nobody looks at Now.
             web.stop()
             expect(page.get_by_role("alert")).to_contain_text("connection is lost")
             look_at(page, "phone-lost")

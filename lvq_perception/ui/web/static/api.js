@@ -45,10 +45,15 @@ export function hideReceipt() {
   $("receipt").hidden = true;
 }
 
+const underWay = new Set(); // A double tap must not undo two changes.
+
 async function act(path, fields, inverse) {
+  const body = JSON.stringify(fields);
+  if (underWay.has(body)) return false;
+  underWay.add(body);
   showReceipt("Sending…", "quiet");
   try {
-    const { text, entry } = await post(path, JSON.stringify(fields));
+    const { text, entry } = await post(path, body);
     const undoable = entry && fields.command !== "undo";
     showReceipt(text, "good", inverse ?? (undoable ? { command: "undo", of: entry } : null));
     actions.dispatchEvent(new Event("changed"));
@@ -57,6 +62,8 @@ async function act(path, fields, inverse) {
     const doubt = error.status ? "" : ", so this may not have been stored";
     showReceipt(error.message + doubt, "bad");
     return false;
+  } finally {
+    underWay.delete(body);
   }
 }
 

@@ -1,6 +1,6 @@
 // Shows one view at a time, and keeps it in step with the robot, or says that it cannot.
 
-import { get, poll } from "./api.js";
+import { get, hideReceipt, poll } from "./api.js";
 import * as competence from "./competence.js";
 import { $, el, say } from "./dom.js";
 import * as now from "./now.js";
@@ -54,6 +54,7 @@ function route() {
     link.setAttribute("aria-current", link.hash === `#${name}` ? "page" : "false");
   }
   view = VIEWS[name];
+  hideReceipt();
   view.open?.();
   draw();
   scrollTo(0, 0);

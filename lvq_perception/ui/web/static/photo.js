@@ -1,7 +1,7 @@
 // Teach from a photo: upload it, pick or box the object, and name it.
 
 import { command, hideReceipt, post, showReceipt } from "./api.js";
-import { $, button, nameForm, say } from "./dom.js";
+import { $, button, el, nameForm, say } from "./dom.js";
 import { Picker } from "./picker.js";
 
 const MAX_MEGABYTES = 30; // As the server's limit, so that no time goes on sending more.
@@ -12,14 +12,15 @@ const picker = new Picker($("photo-picture"), "Your photo", {
     : "Draw a box around the object, or name the whole photo."),
 });
 
-const { form, input } = nameForm("Name of the object in the photo", "Teach", async (label) => {
+const { form, input } = nameForm("Name of the object", "Teach", async (label) => {
   const { pick, shot } = picker;
   const box = pick?.box ?? [0, 0, ...shot.size];
   const taught = await command({ command: "photo", label, photo: shot.picture, box });
   if (taught) $("photo").hidden = true;
   return taught;
 });
-$("photo-form").append(form, button("Draw a box", () => picker.startBox(), { class: "small" }));
+$("photo-form").append(form, el("div", { class: "row" },
+  button("Draw a box", () => picker.startBox(), { class: "small" })));
 $("photo-cancel").addEventListener("click", () => ($("photo").hidden = true));
 
 $("photo-file").addEventListener("change", async ({ target }) => {
