@@ -126,7 +126,7 @@ class ClassTable:
         return taught, strange
 
     def _sums(self, rows: Floats) -> Floats:
-        return np.bincount(rows[:, 0].astype(int), rows[:, 2], len(self.names))
+        return np.bincount(rows[:, 0].astype(int), rows[:, 2], len(self.names)).astype(float)
 
 
 def _usual(novelty: Floats, labels: Ints, classes: int) -> tuple[Floats, float, float]:

@@ -14,14 +14,15 @@ _SHARES = np.array([0.15, 0.3, 0.6, 1.0])
 """The shares of untaught objects that a change may bring."""
 _CHANGE_ODDS = 0.0008
 """Of each such change, at any one approach."""
-_SURE = 0.98
+_LIKELY, _SURE = 0.25, 0.98
+"""The chance of a change from which it lowers the bound, and from which it is a drift."""
 
 
 class Change(NamedTuple):
     """What the latest approaches suggest."""
 
     share: float
-    """The expected share of approaches that now show something untaught."""
+    """The expected share of approaches that now show something untaught, if a change is likely."""
     drifted: bool
     """Whether it is all but sure that many do."""
 
@@ -41,5 +42,5 @@ def change(strange: Floats, *, in_order: bool) -> Change:
     by_share = odds.sum(axis=1) if in_order else odds[:, -1] * len(strange)
     chances = by_share / (1 + by_share.sum())
     many = by_share[1:].sum() / (1 + by_share[1:].sum())
-    share = float(chances @ _SHARES)
+    share = float(chances @ _SHARES) if chances.sum() > _LIKELY else 0.0
     return Change(share, bool(many > _SURE and share > _SHARES[:2].mean()))

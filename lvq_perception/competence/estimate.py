@@ -25,6 +25,8 @@ _WEAKEST = 5
 _Z = 1.645
 """Standard deviations on each side of a 90 % interval."""
 _MODEL_ERROR = 0.02
+_FITTING = 1.5
+"""The variance that calibration leaves, as a multiple of that of a plain mean."""
 
 
 class Share(NamedTuple):
@@ -88,12 +90,12 @@ def estimate(
     clear = np.flatnonzero(weights >= WELL_SEEN)
     variance = cautious_variance(each[clear] - np.average(each, weights=weights))
     sampling = max(variance, calibration.residual) / float(weights.sum())
-    learnt = calibration.residual / len(calibration.novelties)
+    learnt = _FITTING * calibration.residual / len(calibration.novelties)
     model = _MODEL_ERROR**2 + calibration.published_error**2
     correction, doubt = _spot_checked(calibration, learnt + model)
     accuracy, reach = float(np.clip(accuracy + correction, 0, 1)), _Z * math.sqrt(sampling + doubt)
 
-    seen = [answers[i] for i in clear]
+    seen = [answers[i] for i in clear.tolist()]
     untaught = change(calibration.strangeness(seen or answers), in_order=in_order)
     loss = max(untaught.share * accuracy, _fall(each[clear], variance) if in_order else 0)
     low = max(0.0, accuracy - loss - reach)
@@ -167,12 +169,12 @@ def _rare_low(table: ClassTable, answers: Sequence[Predictions], chances: Floats
 def _shares(
     certainty: Floats, risk: Floats, weights: Floats, errors: float, reach: float
 ) -> tuple[Share, ...]:
-    """One for each twentieth of the cases. The margin shrinks with the root of the errors left."""
+    """One for each twentieth of the cases. The margin shrinks with the fourth root of the errors left."""
     shares = []
     for threshold in np.unique(np.quantile(certainty, np.arange(1, 20) / 20).round(4)):
         kept = certainty >= threshold
         left = (weights * risk)[kept].sum() / max((weights * risk).sum(), 1e-12)
         person = weights[~kept].sum() / weights.sum()
-        bound = errors * left + reach * math.sqrt(left)
+        bound = errors * left + reach * left**0.25
         shares.append(Share(float(threshold), round(float(person), 4), round(float(bound), 4)))
     return tuple(shares)

@@ -128,7 +128,7 @@ class _StoredApproach(Approach):
         vars(self).update(label=label, offline=first.kind == OFFLINE, spot_check=first.spot_check)
 
     @property
-    def frames(self) -> Floats:  # type: ignore[override]
+    def frames(self) -> Floats:
         """Of all its entries."""
         return np.vstack(list(self._dataset.frames(self._entries)))
 

@@ -43,7 +43,7 @@ class PictureChecker:
         stride = -(-max(pixels.shape[:2]) // _SIDE)
         size = -(-pixels.shape[1] // stride), -(-pixels.shape[0] // stride)
         # Single pixels and no means, so that the noise is still there.
-        sample = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST))
+        sample = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST), np.uint8)
         repeated = self._last is not None and np.array_equal(sample, self._last)
         self._last = sample
         return PictureCheck(_flaw(sample), repeated)
@@ -52,7 +52,7 @@ class PictureChecker:
 def _flaw(sample: Pixels) -> str:
     grey = np.asarray(cv2.cvtColor(sample, cv2.COLOR_BGR2GRAY), np.float32)
     size = max(grey.shape[1] // _CELL, 1), max(grey.shape[0] // _CELL, 1)
-    cells = np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA))
+    cells = np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), np.float32)
     brightness = float(cells.mean())
     if brightness < _DARK_LEVEL and np.mean(cells >= _DARK_LEVEL) < 0.01:
         return DARK

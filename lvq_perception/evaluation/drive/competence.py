@@ -12,7 +12,7 @@ from lvq_perception.data.drive import World
 from lvq_perception.data.embedding import embed
 from lvq_perception.data.loading import load_dataset
 from lvq_perception.evaluation.drive import situations
-from lvq_perception.evaluation.drive.earning import LABELS, TESTED, earn_autonomy
+from lvq_perception.evaluation.drive.earning import LABELS, TESTED, Cases, earn_autonomy
 from lvq_perception.evaluation.drive.faults import camera_faults
 from lvq_perception.evaluation.drive.passes import Pass, record
 from lvq_perception.evaluation.drive.replay import Replay, replay
@@ -44,7 +44,8 @@ def evaluate_drive(
     extractor = _extractor({**recipe, "crop": crop})
     teach = record(world, extractor, "teach", LABELS, progress)
     test = record(world, extractor, "test", TESTED, progress)
-    cases, faults = defaultdict(list), defaultdict(list)
+    cases: Cases = defaultdict(list)
+    faults: Cases = defaultdict(list)
     for seed in progress(seeds, f"Driving, crop {crop}"):
         with replay({**recipe, "backbone": extractor.backbone.name, "crop": crop}) as robot:
             for name, values in earn_autonomy(robot, teach, test, seed).items():

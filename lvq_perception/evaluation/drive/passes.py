@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -82,7 +82,7 @@ def _look(drive: Drive, extractor: Extractor, frames: Iterable[int]) -> Iterator
     for number in frames:
         stamp, pixels, truth = drive[number]
         found = follower.step(pixels, 1, stamp, settings)
-        yield truth, [Detection(**vars(each) | {"crop": None}) for each in found]
+        yield truth, [replace(each, crop=None, patches=None) for each in found]
 
 
 def _arrays(log: Sequence[_Seen]) -> State:
