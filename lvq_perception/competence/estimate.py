@@ -169,7 +169,7 @@ def _rare_low(table: ClassTable, answers: Sequence[Predictions], chances: Floats
 def _shares(
     certainty: Floats, risk: Floats, weights: Floats, errors: float, reach: float
 ) -> tuple[Share, ...]:
-    """One for each twentieth of the cases. The margin shrinks with the fourth root of the errors left."""
+    """One for each twentieth of the cases. The margin shrinks slowly with the errors left."""
     shares = []
     for threshold in np.unique(np.quantile(certainty, np.arange(1, 20) / 20).round(4)):
         kept = certainty >= threshold

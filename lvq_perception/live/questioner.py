@@ -117,6 +117,7 @@ class Questioner:
         evidence, samples = track.evidence, track.samples.kept[:]
         first, last, best = samples[0], samples[-1], track.best or samples[-1]
         evidence.quoted, evidence.spot_check = (first.stamp, last.stamp), reason == SPOT_CHECK
+        evidence.stands_for = 1 + len(like)
         results = self._recognizer.classify_vectors(evidence.vectors.kept[:])
         return Query(
             track.number,

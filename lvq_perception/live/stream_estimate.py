@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from lvq_perception.competence.calibration import PER_CLASS
 from lvq_perception.competence.classes import main_label
 from lvq_perception.competence.drift import MAX_STRANGENESS
 from lvq_perception.competence.estimate import DRIFTED, OK, WELL_SEEN, Estimate
 from lvq_perception.learning.prediction import NO_CLASS
+from lvq_perception.profile.history import OFFLINE, ONLINE
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.tracking.track import Evidence
 from lvq_perception.types import HARMLESS
@@ -29,6 +31,8 @@ def stream_estimate(recognizer: Recognizer, pieces: list[Evidence], size: int) -
     if (count := sum(each.weight >= WELL_SEEN for each in encounters)) < needed:
         reason = f"it has met {count} of the {needed} objects that must follow its teaching"
         estimate = replace(estimate, reason=reason, low=0.0, shares=())
+    elif reason := _newcomer(recognizer, pieces):
+        estimate = replace(estimate, reason=reason, low=0.0, shares=())
     elif len(encounters) < len(pieces):
         tested = _estimate(recognizer, encounters)
         estimate = min(estimate, tested, key=lambda each: (each.state == OK, each.low))
@@ -48,6 +52,21 @@ def stream_estimate(recognizer: Recognizer, pieces: list[Evidence], size: int) -
 def _estimate(recognizer: Recognizer, pieces: list[Evidence]) -> Estimate:
     answers, weights = [e.answer for e in pieces if e.answer], np.array([e.weight for e in pieces])
     return recognizer.estimate_from(answers, in_order=True, weights=weights)
+
+
+def _newcomer(recognizer: Recognizer, pieces: list[Evidence]) -> str:
+    """Says so if a query has brought up a class that comes often and has too few lessons. One
+    lesson makes its tracks look familiar long before they are named rightly."""
+    history = recognizer.history
+    for asked in (each for each in pieces if each.stands_for and each.lesson in history.class_of):
+        number = history.class_of[asked.lesson]
+        taught = history.classes[number]
+        again = any(e.answer and main_label(e.answer) == number for e in pieces if not e.lesson)
+        is_new = any(each.lesson == taught.entries[0].number for each in pieces)
+        lessons = taught.approaches(OFFLINE, ONLINE)
+        if is_new and lessons < PER_CLASS and (again or asked.stands_for > 1):
+            return f"{taught.label} is new and comes often; it has {lessons} of {PER_CLASS} lessons"
+    return ""
 
 
 def _encounters(recognizer: Recognizer, pieces: list[Evidence]) -> list[Evidence]:

@@ -65,6 +65,8 @@ class Evidence:
     """When it was first and last added to, by the pipeline's clock."""
     quoted: tuple[float, float] | None = None
     """If a query has asked about it, the range of stamps that the query gave."""
+    stands_for: int = 0
+    """If a query has asked about it, the number of like tracks, itself included."""
     spot_check: bool = False
     """Whether it was drawn at random to be asked about."""
     held: bool = False

@@ -132,6 +132,9 @@ def test_the_largest_group_of_like_strangers_is_asked_about(bench, world):
     bench.settings = replace(bench.settings, learning=True)
     query = bench.report().query
     assert query.reason == "group" and {query.approach, *query.like} == gnomes
+    bench.teach({"label": "gnome", "approach": query.approach})
+    tour(bench, world, 12)
+    assert "gnome is new and comes often" in decision(bench).reason
 
 
 def test_only_whole_familiar_views_of_a_harmless_class_are_confirmed(bench, world):
