@@ -21,7 +21,11 @@ _MIN_FREE_BYTES = 200 * 2**20
 _EARLIEST_TIME = 1_735_689_600
 """The start of 2025. A board without a battery wakes up long before that."""
 _PACKAGES = {
-    "rclpy.node": (FAULT, "no node can run", 'source ROS\'s setup.bash, or `pip install ".[ros]"`'),
+    "rclpy.node.Node": (
+        FAULT,
+        "no node can run",
+        'source ROS\'s setup.bash, or `pip install ".[ros]"`',
+    ),
     "visualization_msgs.msg.Marker": (WARNING, "obstacle_node cannot run", "run `rosdep install`"),
     "lvq_perception_msgs.msg.Objects": (
         NOTE,
