@@ -1,5 +1,5 @@
 <!-- Everything for one robot that drives: it finds, follows and names objects, decides who is in
-     charge, and gives obstacles to a planner.
+     charge, gives obstacles to a planner, and serves the owner's page.
 
      ros2 launch lvq_perception garden.launch.xml image:=/camera/image_raw
 
@@ -15,6 +15,9 @@
   <arg name="camera_height" default="" description="Metres above the ground. Left empty, the pose comes from tf."/>
   <arg name="camera_pitch" default="" description="Radians, down from the horizon."/>
   <arg name="ground_frame" default="" description="With tf: a frame that lies on the ground."/>
+  <arg name="web" default="true" description="false leaves out the owner's page."/>
+  <arg name="web_host" default="" description="The page's address. 0.0.0.0 lets a phone in; by default only this machine."/>
+  <arg name="web_port" default="" description="The page's port. Each robot on one machine needs its own."/>
   <arg name="use_sim_time" default="" description="true takes the time from /clock."/>
 
   <include file="$(find-pkg-share lvq_perception)/launch/robot.launch.xml"/>
@@ -25,6 +28,13 @@
     <param name="camera_height" value="$(var camera_height)" type="str"/>
     <param name="camera_pitch" value="$(var camera_pitch)" type="str"/>
     <param name="ground_frame" value="$(var ground_frame)" type="str"/>
+    <param name="use_sim_time" value="$(var use_sim_time)" type="str"/>
+  </node>
+
+  <node if="$(var web)" pkg="lvq_perception" exec="web_node" name="web" namespace="$(var namespace)"
+        ros_args="--params-file $(var config)" output="screen" respawn="true" respawn_delay="2">
+    <param name="host" value="$(var web_host)" type="str"/>
+    <param name="port" value="$(var web_port)" type="str"/>
     <param name="use_sim_time" value="$(var use_sim_time)" type="str"/>
   </node>
 </launch>

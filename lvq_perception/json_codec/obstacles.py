@@ -32,8 +32,8 @@ def placed_to_json(stamp: float, frame_id: str, objects: Sequence[PlacedObject])
     return {"stamp": stamp, "frame_id": frame_id, "objects": rows}
 
 
-def read_result(fields: Json) -> tuple[FrameResult, str]:
-    """A message of `recognizer/result`, and the fault of its camera if there is one."""
+def read_result(fields: Json) -> FrameResult:
+    """A message of `recognizer/result`."""
     if "objects" in fields:
         objects = fields["objects"]
     else:  # Only the main object, as the first release sent it.
@@ -44,8 +44,8 @@ def read_result(fields: Json) -> tuple[FrameResult, str]:
     if not 0 <= (stamp := float(fields["stamp"])) < 2**31:
         raise ValueError('"stamp" must be in seconds')
     size = (width, height) if min(width, height) > 0 else None
-    result = FrameResult(stamp, str(fields.get("frame_id", "")), tuple(map(_object, objects)), size)
-    return result, str(fields.get("fault") or "")
+    frame_id, fault = (str(fields.get(key) or "") for key in ("frame_id", "fault"))
+    return FrameResult(stamp, frame_id, tuple(map(_object, objects)), size, fault)
 
 
 def read_roles(fields: Json) -> list[ClassInfo]:

@@ -59,14 +59,14 @@ class ObstacleMapper:
         self._stale = f"{STALE}: {reason}" if state == STALE else ""
         self._region, self._reported_at = region, self._clock()
 
-    def place(self, result: FrameResult, fault: str, lens: Lens, pose: Pose) -> GroundScene:
-        """The frame's objects on the ground. `fault` says why its camera is blind, if it is."""
+    def place(self, result: FrameResult, lens: Lens, pose: Pose) -> GroundScene:
+        """The frame's objects on the ground."""
         if result.size:
             lens = lens.for_frames(result.size)
         if not pose.position[2] > 0:
             raise LvqError("the camera is not above the ground; check ground_frame and its tf")
         view = ground_view(lens, pose, self._searched(lens), self._settings().max_range)
-        blindness = fault or self._staleness()
+        blindness = result.fault or self._staleness()
         objects, heights = [], {}
         occupied: list[Floats] = [np.zeros((0, 2))]
         for found in result.objects:

@@ -44,7 +44,9 @@ def objects_message(result: FrameResult, header: Header) -> Any:
     """An `Objects`."""
     width, height = result.size or (0, 0)
     objects = [_object_message(each) for each in result.objects]
-    return msg.Objects(header=header, width=width, height=height, objects=objects)
+    return msg.Objects(
+        header=header, width=width, height=height, fault=result.fault, objects=objects
+    )
 
 
 def placed_message(objects: Sequence["PlacedObject"], header: Header) -> Any:
@@ -69,7 +71,7 @@ def competence_message(estimate: Estimate, header: Header) -> Any:
     message, values = msg.Competence(header=header), dict(vars(estimate))
     for share in values.pop("shares"):
         message.shares.append(msg.Share(**{k: float(v) for k, v in share._asdict().items()}))
-    for label, accuracy in values.pop("weakest", ()):
+    for label, accuracy in values.pop("weakest"):
         message.weakest_labels.append(label)
         message.weakest_accuracies.append(accuracy)
     for name, value in values.items():

@@ -34,8 +34,8 @@ class Mapping:
         self.mapper.hear_decision(read_decision({"decision": decision, "valid_for": 2.5} | more))
 
     def see(self, *objects, **more):
-        result, fault = read_result({"stamp": 1.0, "objects": list(objects)} | more)
-        return self.mapper.place(result, fault, self.lens, self.pose)
+        result = read_result({"stamp": 1.0, "objects": list(objects)} | more)
+        return self.mapper.place(result, self.lens, self.pose)
 
 
 @pytest.fixture
@@ -73,7 +73,7 @@ def test_the_detector_s_boxes_are_placed_within_a_tenth_of_their_distance_up_to_
         pipeline = Pipeline(recognizer, Streaming, lambda: 0.0)
         for stamp, pixels, objects in drive:
             result = pipeline.step(Frame(stamp + 1, "camera", pixels))
-            scene = robot.mapper.place(result, "", robot.lens, robot.pose)
+            scene = robot.mapper.place(result, robot.lens, robot.pose)
             for true in objects:
                 if true.visible > 0.99 and (distance := np.hypot(*true.position)) <= 2:
                     gaps = [math.dist(each.position, true.position) for each in scene.objects]

@@ -1,5 +1,6 @@
 """Configs in the real nodes, and launch files under the real `ros2 launch` if it is there."""
 
+import json
 import os
 import re
 import shutil
@@ -13,9 +14,11 @@ import pytest
 
 from lvq_perception.cli.main import main
 from lvq_perception.data.garden import garden, lawn
+from lvq_perception.ros.params_files import read_params_file
 from support.ros import PATIENCE, Process, Robot
 
 GARDEN = Path(__file__).parents[2] / "config" / "garden.yaml"
+PAPER = GARDEN.with_name("paper.yaml")
 CONFIG = """\
 /**:
   ros__parameters:
@@ -76,6 +79,13 @@ def test_later_files_win_but_empty_values_leave_the_earlier_ones(robot):
     assert Path("010").is_dir()
 
 
+def test_the_paper_config_makes_a_profile_of_the_published_methods(robot):
+    assert read_params_file(PAPER)["/**/recognizer"]["ros__parameters"]["backbone"] == "vgg19"
+    robot.start_recognizer("--params-file", PAPER, backbone="rg").stop()  # VGG19 is 550 MB.
+    recipe = json.loads((robot.profile / "profile.json").read_text())["recipe"]
+    assert (recipe["mode"], recipe["estimator"], recipe["transform"]) == ("paper", "paper", "none")
+
+
 def test_a_parameter_on_the_command_line_stays_text(robot):
     robot.start_recognizer(input="features", profile="007")
     assert Path("007").is_dir()
@@ -133,9 +143,10 @@ def test_features_launch_feeds_a_recognizer(ros2, robot):
 
 
 def test_garden_launch_starts_all_nodes_and_restarts_one_that_crashes(ros2, robot):
-    arguments = {"image": "eye/image_raw", "backbone": "rg", "camera_height": 1, "may_die": True}
-    with launched(ros2, robot, "garden", **arguments) as process:
+    arguments = {"image": "eye/image_raw", "backbone": "rg", "camera_height": 1, "web_port": 0}
+    with launched(ros2, robot, "garden", may_die=True, **arguments) as process:
         robot.settle(process)
+        robot.wait(lambda: ("web", robot.namespace) in robot.node.get_node_names_and_namespaces())
         assert robot.next(robot.reports)["crop"] == "objects"
         robot.wait(lambda: robot.node.count_subscribers("eye/camera_info") and robot.decisions)
         pid = re.search(r"recognizer_node-.*started with pid \[(\d+)", process.output)[1]
@@ -144,10 +155,11 @@ def test_garden_launch_starts_all_nodes_and_restarts_one_that_crashes(ros2, robo
 
 
 def test_a_bad_setting_ends_the_launch_with_a_failure(ros2, robot):
-    with launched(ros2, robot, "garden", camera_pitch=30, backbone="rg", may_die=True) as process:
+    arguments = {"camera_pitch": 30, "backbone": "rg", "web": "false"}
+    with launched(ros2, robot, "garden", may_die=True, **arguments) as process:
         assert process.wait(PATIENCE) == 1
-    assert "camera_pitch must be a number" in process.output
-    assert process.output.count("camera_pitch must") == 1
+    assert process.output.count("camera_pitch must be a number") == 1
+    assert "web_node" not in process.output
 
 
 def test_replay_launch_ends_with_a_summary(ros2, robot):

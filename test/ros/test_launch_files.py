@@ -17,6 +17,7 @@ CONFIGS = sorted(set(ROOT.glob("config/*.yaml")) - {ROOT / "config" / "nav2_cost
 GROUPS = {
     "recognizer": (s.Startup, s.Recipe, s.Runtime, s.Cores, s.Camera, s.Streaming),
     "obstacles": (s.Ground,),
+    "web": (s.Web,),
     "supervisor": (s.Supervision,),
     "feature_extractor": (s.Sight, s.Runtime, s.Cores, s.Camera),
 }
@@ -43,7 +44,7 @@ def defaults(path):
 
 
 @pytest.mark.parametrize(
-    ("name", "more"), [("robot", ()), ("features", ()), ("garden", ("crop", "camera_info"))]
+    ("name", "more"), [("robot", ()), ("features", ()), ("garden", ("crop", "camera_info", "web"))]
 )
 def test_each_argument_reaches_its_setting_as_text_and_is_empty_unless_given(name, more):
     path = ROOT / "launch" / f"{name}.launch.xml"
@@ -52,9 +53,10 @@ def test_each_argument_reaches_its_setting_as_text_and_is_empty_unless_given(nam
         for param in node.iter("param"):
             setting = param.get("name")
             assert setting in {*declared(node.get("name")), "use_sim_time"}
-            assert (param.get("value"), param.get("type")) == (f"$(var {setting})", "str")
-            assert arguments[setting] == ""
-            passed.add(setting)
+            argument = f"web_{setting}" if setting in declared("web") else setting
+            assert (param.get("value"), param.get("type")) == (f"$(var {argument})", "str")
+            assert arguments[argument] == ""
+            passed.add(argument)
     assert set(arguments) - passed == {"namespace", "image", "config", *more}
 
 

@@ -3,6 +3,8 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -110,10 +112,11 @@ def test_the_doctor_names_each_fault_and_its_cure(tmp_path, lvq):
         assert "large_frames.xml" in found["large frames"]
 
 
-def test_the_doctor_checks_an_installation_without_a_robot(tmp_path, lvq, monkeypatch):
+def test_the_doctor_checks_an_installation_without_a_robot(tmp_path, monkeypatch):
     monkeypatch.setenv("ROS_HOME", str(tmp_path))
     monkeypatch.setenv("LVQ_CACHE", str(tmp_path))
-    printed = lvq("doctor", "--timeout", 0)
+    command = [sys.executable, "-m", "lvq_perception", "doctor", "--timeout", "0"]
+    printed = subprocess.check_output(command, text=True)
     assert "lvq models fetch" in printed and "the recognizer makes it" in printed
     assert not list(tmp_path.glob("**/*.onnx"))
 

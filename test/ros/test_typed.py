@@ -1,5 +1,7 @@
 """Typed messages and services over DDS, against the JSON topics and the profile on disk."""
 
+import dataclasses
+import importlib
 import json
 import math
 
@@ -7,19 +9,21 @@ import numpy as np
 import pytest
 
 from lvq_perception import Recognizer
+from lvq_perception.competence.estimate import Estimate, Share
 from lvq_perception.vision.decoding import decode_compressed, encode_jpeg
 from support.ros import Robot, header
 from support.typed import WITH_MESSAGES, msg, srv
 
-from sensor_msgs.msg import CameraInfo, RegionOfInterest  # isort: skip
+from rclpy.serialization import deserialize_message, serialize_message  # isort: skip
+from sensor_msgs.msg import CameraInfo, PointCloud2, RegionOfInterest  # isort: skip
 from lvq_perception.ros.messages import LATCHED, image_message, jpeg_message  # isort: skip
 
 RED, GREEN, BLUE = (30, 30, 220), (30, 220, 30), (220, 120, 30)
 
 
 def frames(colour, count=3):
-    noise = np.random.default_rng(sum(colour)).integers(-25, 25, (count, 48, 64, 3))
-    return (colour + noise).astype(np.uint8)
+    noise = np.random.default_rng(sum(colour)).integers(-25, 25, (count, 6, 8, 1))
+    return (colour + noise.repeat(8, 1).repeat(8, 2)).astype(np.uint8)
 
 
 @pytest.fixture(scope="module")
@@ -126,14 +130,33 @@ def test_typed_topics_say_what_the_json_says(robot):
     assert robot.wait(lambda: robot.competence)[-1].state in ("uncalibrated", "stale")
 
 
+def test_a_covered_lens_clears_no_ground(robot):
+    clearing = robot.follow("obstacles/clearing", PointCloud2)
+    robot.wait(lambda: robot.show(frames(RED)) and clearing, 20)
+    dark = [header(each["stamp"]) for each in robot.show(frames(RED) // 40)]
+    seen = header(robot.show(frames(RED, 12))[-1]["stamp"])
+    robot.wait(lambda: robot.objects[-1].header == seen)
+    robot.wait(lambda: robot.placed[-1].header.stamp == seen.stamp)
+    assert [m.fault[:19] for m in robot.objects if m.header in dark] == ["the picture is dark"] * 3
+    assert not [m for m in clearing if m.header.stamp in [each.stamp for each in dark]]
+
+
+def test_the_typed_competence_loses_nothing_that_the_supervisor_decides_by():
+    numbers = {each.name: n + 1 for n, each in enumerate(dataclasses.fields(Estimate))}
+    texts = {"state": "ok", "reason": "why", "weakest": (("leaf", 0.5),), "trend": None}
+    estimate = Estimate(**numbers | texts | {"shares": (Share(0.1, 0.2, 0.3),)})
+    # Anew, since this process may have looked for the package before it was on the path.
+    typed = importlib.reload(importlib.import_module("lvq_perception.ros.typed"))
+    sent = serialize_message(typed.competence_message(estimate, header(1)))
+    assert typed.estimate_of(deserialize_message(sent, msg.Competence)) == estimate
+
+
 def test_the_supervisor_prefers_typed_competence(robot):
     robot.transition("deactivate")
     publisher = robot.publisher("recognizer/typed/competence", msg.Competence)
-    below = msg.Competence(state="ok", accuracy=0.8, low=0.7, high=0.9, trend=math.nan)
+    below = msg.Competence(state="ok", accuracy=0.8, low=0.7, high=0.9, rare_low=math.nan)
     below.shares = [msg.Share(certainty=0.25, person_share=0.3, robot_errors=0.05)]
-    while robot.next(robot.decisions)["decision"] != "share":
-        assert len(robot.decisions) < 600
-        publisher.publish(below)
+    robot.wait(lambda: publisher.publish(below) or robot.next(robot.decisions)["person_share"], 30)
     typed = robot.wait(lambda: [m for m in robot.typed_decisions if m.decision == m.SHARE])[0]
     assert (typed.certainty_threshold, typed.person_share, typed.valid_for) == (0.25, 0.3, 2.5)
     assert typed.reason in json.dumps(robot.decisions)

@@ -79,20 +79,20 @@ class ObstacleNode(Node):
     def _take_result(self, message: String) -> None:
         self._heard = time.monotonic()
         try:
-            result, fault = codec.read_result(json.loads(message.data))
+            result = codec.read_result(json.loads(message.data))
         except READ_ERRORS as error:
             self._error = f"a result cannot be read ({str(error)[:80]!r})"
             return
         try:
-            self._publish(result, fault)
+            self._publish(result)
             self._error = ""
         except LvqError as error:
             self._error = str(error)
 
-    def _publish(self, result: FrameResult, fault: str) -> None:
+    def _publish(self, result: FrameResult) -> None:
         frame = Header(stamp=stamp_message(result.stamp), frame_id=result.frame_id)
         lens, (pose, ground_frame) = self._camera.lens(), self._camera.pose(frame)
-        scene = self._mapper.place(result, fault, lens, pose)
+        scene = self._mapper.place(result, lens, pose)
         header = Header(stamp=frame.stamp, frame_id=ground_frame)
         self._blind_range = scene.blind_range
         if len(scene.occupied) or not self._mapper.blind_reason:
