@@ -42,7 +42,8 @@ def test_profile_commands_ask_the_node_that_holds_the_profile(tmp_path, lvq, mon
     with Robot(tmp_path) as robot:
         taught(robot.profile, rake=0, leaf=1, ball=2)
         node = robot.start_recognizer("-r", "recognizer/command:=orders", input="features")
-        assert node.output.count("lvq_perception_msgs is not installed") <= 1
+        is_sourced = "lvq_perception_msgs" in os.environ.get("AMENT_PREFIX_PATH", "")
+        assert node.output.count("lvq_perception_msgs is not installed") == (not is_sourced)
         with monkeypatch.context() as elsewhere:
             elsewhere.setenv("ROS_DOMAIN_ID", str(int(os.environ["ROS_DOMAIN_ID"]) + 1))
 
