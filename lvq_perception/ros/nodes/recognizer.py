@@ -43,8 +43,9 @@ class RecognizerNode(LifecycleNode):
     """Configured, it holds the profile and the backbone. Active, it listens and reports."""
 
     def __init__(self) -> None:
-        super().__init__("recognizer", automatically_declare_parameters_from_overrides=True)
+        # Before the rest, since rclpy calls `destroy_node` if a signal interrupts its start.
         self._configured, self._active = ExitStack(), ExitStack()
+        super().__init__("recognizer", automatically_declare_parameters_from_overrides=True)
         self._recognizer: Recognizer | None = None
         self._session: Session | None = None
         self._camera: CameraInput | None = None
@@ -84,7 +85,8 @@ class RecognizerNode(LifecycleNode):
 
     def destroy_node(self) -> None:
         """Save the state first."""
-        self.on_cleanup()
+        self._active.close()
+        self._configured.close()
         super().destroy_node()
 
     def _collect_garbage(self) -> None:
