@@ -28,7 +28,7 @@ def annotated(pixels: Pixels, result: FrameResult) -> Pixels:
     for found in reversed(result.objects):
         box = Box(*(round(value * scale) for value in found.box)) if found.box else whole
         colour = _NOVEL if found.novel or found.label is None else _KNOWN
-        thickness = max(1, size // (5 if found is result.main else 12))
+        thickness = max(1, size // (4 if found is result.main else 8))
         _draw(canvas, box, _words(found), colour, size, thickness)
     return canvas
 
