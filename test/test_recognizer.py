@@ -186,3 +186,11 @@ def test_the_public_names_need_neither_ros_nor_qt():
         "sys.exit(any(name in sys.modules for name in ('rclpy', 'PyQt5')))"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_journal_too_large_to_hold_is_calibrated_alike_from_disk(tmp_path, monkeypatch):
+    with Recognizer(tmp_path / "large") as recognizer:
+        recognizer.teach_all(Things(look=0.9).lessons(5))
+        held = recognizer.calibrate().state()
+        monkeypatch.setattr("lvq_perception.profile.journal_dataset.MAX_VALUES_HELD", 0)
+        np.testing.assert_equal(recognizer.calibrate().state(), held)

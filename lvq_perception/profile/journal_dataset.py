@@ -20,7 +20,7 @@ from lvq_perception.util.labels import label_key
 from lvq_perception.util.progress import Progress, silent
 
 _NEVER_TAUGHT = -2
-_MAX_VALUES_HELD = 12_000_000
+MAX_VALUES_HELD = 12_000_000
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class JournalDataset:
     def _stored(self, entries: Sequence[Entry]) -> dict[int, Approach]:
         """As `approaches`, but frames that would take too much memory stay on disk."""
         values = sum(entry.frames for entry in entries) * self.profile.header.dimension
-        if values <= _MAX_VALUES_HELD:
+        if values <= MAX_VALUES_HELD:
             return self.approaches(entries)
         return {
             key: _StoredApproach(self, joined, self.history.class_of[joined[0].number])
