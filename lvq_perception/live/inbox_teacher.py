@@ -84,6 +84,10 @@ class InboxTeacher:
             index: not is_false and self._teacher.repeats_teaching(lessons[index], replaced)
             for index in set(pieces.values())
         }
+        is_known = recognizer.history.find(request.label) is not None
+        guesses = [
+            recognizer.classify_vectors(each.vectors) if is_known else [] for each in lessons
+        ]
         with self._window.holding(pieces) as held:
             receipts = recognizer.teach_all(
                 lessons,
@@ -95,7 +99,10 @@ class InboxTeacher:
                 if not recognizer.history.holds(each.lesson):
                     each.lesson = receipts[pieces[each]].entry
                     each.encounter &= not repeats[pieces[each]]
-        for lesson, receipt in zip(lessons, receipts, strict=True):
+        for lesson, receipt, named in zip(lessons, receipts, guesses, strict=True):
+            if named and not receipt.repeated:
+                right = sum(each.label == receipt.label for each in named)
+                self._teacher.hits[receipt.entry] = right / len(named)
             if track := self._recent.track(lesson.track):
                 track.lessons.append(receipt.entry)
                 for sample in track.samples.kept[:]:

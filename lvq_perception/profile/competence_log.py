@@ -12,7 +12,7 @@ from lvq_perception.review_types import CompetenceHistory, Moment, Span
 MAX_MOMENTS = 50_000
 """Five weeks of running, at one a minute."""
 _EVERY, _SOONEST, _STEP = 60.0, 5.0, 0.02
-"""Seconds between two moments, and between two if the accuracy has moved by that step."""
+"""Seconds between two moments, and between two if the lower bound has moved by that step."""
 _OFF = "off"
 """In place of a decision, in the moment at which the robot stopped."""
 _GAP = 1.5 * _EVERY
@@ -32,7 +32,7 @@ class CompetenceLog:
     def note(self, moment: Moment) -> None:
         """Store a moment, unless it tells nothing new."""
         if last := self._last:
-            moved = abs((moment.accuracy or 0) - (last.accuracy or 0)) >= _STEP
+            moved = abs(_bound(moment) - _bound(last)) >= _STEP
             due = not 0 <= moment.time - last.time < (_SOONEST if moved else _EVERY)
             if not due and moment.decision == last.decision:
                 return
@@ -64,6 +64,7 @@ class CompetenceLog:
         moments = [each for each in moments if each.decision != _OFF]
         width = max((now - moments[0].time) / _MAX_POINTS, 1e-3) if moments else 1
         buckets = groupby(moments, lambda each: (each.time - moments[0].time) // width)
+        # Of several moments the worst is shown, so that thinning out hides no dip.
         points = [min(reversed(list(each)), key=_bound) for _, each in buckets]
         seconds: dict[str, float] = {}
         for span in spans:
@@ -72,7 +73,7 @@ class CompetenceLog:
 
 
 def _bound(moment: Moment) -> float:
-    """Of several moments the worst is shown, so that thinning out hides no dip."""
+    """The lower bound, or else a number above all bounds."""
     return 2.0 if moment.low is None else moment.low
 
 

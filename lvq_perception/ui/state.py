@@ -126,6 +126,11 @@ class RobotState:
             return math.nan
 
     @property
+    def has_detector(self) -> bool:
+        """Whether a box can be drawn for the robot, or called `no object`."""
+        return self.values.get("crop") == "objects"
+
+    @property
     def shot(self) -> Shot | None:
         """The latest picture, with the result of the same frame."""
         return self._shots.latest

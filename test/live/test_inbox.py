@@ -221,3 +221,9 @@ def test_the_inbox_can_be_read_beside_the_robot(garden):
 def test_a_bad_message_is_refused_with_its_cause(parse, text, cause):
     with pytest.raises(MessageError, match=cause):
         parse(text)
+
+
+def test_late_answers_count_in_the_hit_rate(garden):
+    garden.recognizer.teach_all(garden.things.lessons(2, range(2)))
+    garden.review("answer", garden.visit(0, 1), label="thing 0")
+    assert garden.report().classes[0].hit_rate == 0.5

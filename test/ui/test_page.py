@@ -196,6 +196,9 @@ def test_a_new_owner_gets_to_autonomous_with_the_page_alone(tmp_path, browser):
             for kind in range(45):
                 assert robot.show(things.frames(kind % 3, 4))[-1]["label"] == kinds[kind % 3]
             expect(page.get_by_role("heading", name="Autonomous")).to_be_visible()
+            go(page, "Competence")
+            expect(page.get_by_text(re.compile(r"90 % interval: \d+ % to \d+ %"))).to_be_visible()
+            expect(page.get_by_text(re.compile(r"Autonomous: \d+ s"))).to_be_visible()
 
             robot.show(things.frames(2, 4))
             robot.teach("toy")
@@ -213,5 +216,6 @@ def test_a_new_owner_gets_to_autonomous_with_the_page_alone(tmp_path, browser):
             press(cards.first, "Harmless")
             receipt(page, "Refused: learning is switched off")
             go(page, "Competence")
+            expect(page.get_by_role("listitem").filter(has_text="Delegating:")).to_be_visible()
             expect(page.get_by_text(re.compile(r"Autonomous: \d+ s"))).to_be_visible()
             look_at(page, "desk-competence")

@@ -7,9 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lvq_perception.competence.estimate import Estimate
+from lvq_perception.competence.policy import Heartbeat, decide
 from lvq_perception.json_codec.outputs import result_to_json
-from lvq_perception.types import FrameResult, ObjectResult
+from lvq_perception.settings import Supervision
+from lvq_perception.types import ClassInfo, FrameResult, ObjectResult
 from lvq_perception.ui.state import OPEN_QUERIES, RobotState
+from lvq_perception.ui.wording import verdict
 
 USUAL = {
     "query": {"from": 1, "to": 2},
@@ -129,3 +132,21 @@ def test_a_picture_is_shown_with_the_result_of_its_own_frame_whichever_comes_fir
     assert (desk.state.shot.jpeg, desk.state.shot.result.stamp) == (b"one", 1)
     desk.hear("result", stamp=3)
     assert (desk.state.shot.jpeg, desk.state.shot.result.stamp) == (b"three", 3)
+
+
+@pytest.mark.parametrize(
+    ("estimate", "advice"),
+    [
+        (Estimate("uncalibrated", "it needs 1 more approach of rake"), "1 more sighting of rake"),
+        (Estimate("stale", "the picture is dark"), "Check the camera: the picture is dark"),
+        (Estimate("drifted", "…"), "Name them under Review"),
+        (Estimate("ok", "", 0.7, 0.6, 0.8, taught=20, trend=0.1), "above all of “hose”."),
+        (None, "software is running"),
+    ],
+)
+def test_the_owner_is_told_what_would_raise_the_decision(estimate, advice):
+    beat = Heartbeat(decide(estimate, Supervision()), 0, 2.5, 0.8)
+    classes = [
+        ClassInfo(label, 9, 0, None, accuracy=a) for label, a in (("rake", 1), ("hose", 0.4))
+    ]
+    assert advice in verdict(beat, estimate, classes).advice

@@ -51,7 +51,7 @@ class CameraPanel(Card):
         else:
             others = f", and {len(result.objects) - 1} more" * (len(result.objects) > 1)
             self.remark.say(describe(result.main) + others, "quiet")
-        self.false_button.setEnabled(pick is not None and pick.approach is not None)
+        self.false_button.setEnabled(state.has_detector and bool(pick and pick.approach))
         self.label.offer([each.label for each in state.classes])
         self.notice.say(*state.notice)
 

@@ -52,6 +52,7 @@ class WebRobot:
             "estimate": estimate and {key: getattr(estimate, key) for key in shown},
             "complaints": state.complaints if estimate else [],
             "review": review_to_json(state.review),
+            "detector": state.has_detector,
             "labels": [each.label for each in state.classes],
             "classes": state.heard("classes"),
         }

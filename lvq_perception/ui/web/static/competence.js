@@ -30,7 +30,9 @@ function chart(history, width) {
   const text = (words, left, top, anchor) => svg("text", { x: left, y: top, "text-anchor": anchor }, words);
   const target = moments.findLast((moment) => moment.target !== null)?.target;
   const curves = runs(history).flatMap((run) => {
-    const end = { ...run.at(-1), time: run.at(-1).time + (now - start) / 150 }; // One moment shows too.
+    const last = run.at(-1); // It holds until the next moment, or until the robot went off.
+    const next = moments[moments.indexOf(last) + 1]?.time ?? now;
+    const end = { ...last, time: Math.min(next, spans.find(([, to]) => to > last.time)?.[1] ?? now) };
     const points = (key) => [...run, end].map((each) => `${x(each.time)},${y(each[key])}`);
     return [
       svg("polygon", { class: "band", points: [...points("low"), ...points("high").reverse()].join(" ") }),

@@ -30,6 +30,7 @@ function draw() {
   const connected = performance.now() - heardAt < LOST_AFTER;
   const status = connected ? latest : { ...latest, verdict: UNKNOWN, estimate: null, target: null };
   document.body.classList.toggle("stale", !status.estimate);
+  document.body.classList.toggle("no-detector", !status.detector);
   say($("robot-name"), status.robot.slice(1).replace(/^lvq_demo_.*/, "Demo robot") || "Garden robot");
   say($("pill"), status.verdict.title);
   $("pill").dataset.decision = status.verdict.decision;

@@ -12,7 +12,7 @@ const picker = new Picker($("live"), "The camera's picture", { onHold: freeze, o
 const { form, input } = nameForm("Name of the object", "Teach", send);
 const falseBox = button("No object", () => send("no object"), { class: "small" });
 const suggestions = el("div", { class: "row chips" });
-$("live-form").append(form, suggestions, el("div", { class: "row" },
+$("live-form").append(form, suggestions, el("div", { class: "row for-detector" },
   button("Draw a box", () => picker.startBox(), { class: "small" }), falseBox));
 
 const age = () => (performance.now() - takenAt) / 1000;

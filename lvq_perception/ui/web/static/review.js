@@ -46,7 +46,7 @@ function card(group, typed) {
     group.guess && button(`Yes, it is “${group.guess}”`, () => answer(group.guess), { class: "primary" }),
     form,
     el("div", { class: "row" },
-      button("No object", () => answer("no object"), { class: "small" }),
+      button("No object", () => answer("no object"), { class: "small for-detector" }),
       button("Dismiss", () => sort("dismiss", approaches), { class: "small" })));
   return Object.assign(node, { approaches, input });
 }
