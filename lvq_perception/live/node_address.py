@@ -35,10 +35,10 @@ def announced(profile: Path, address: NodeAddress) -> Iterator[None]:
     path = profile / _FILE
     with ExitStack() as stack:
         try:
-            file = stack.enter_context(path.open("wb", buffering=0))
             stack.callback(_remove, path)
-            file.write(json.dumps(vars(address)).encode())
-            fcntl.flock(file, fcntl.LOCK_EX)
+            path.write_text(json.dumps(vars(address)))
+            # A file that is open for writing would keep the disk from being made read-only.
+            fcntl.flock(stack.enter_context(path.open("rb")), fcntl.LOCK_EX)
         except OSError as error:  # A robot with a full or read-only disk still names objects.
             log.warning("`lvq profile` will not find this node: %s", error)
         yield
