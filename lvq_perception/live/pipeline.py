@@ -34,7 +34,7 @@ from lvq_perception.tracking.tracker import Tracker
 from lvq_perception.types import Box, Detection, FrameResult, Reply
 from lvq_perception.util.arrays import Pixels
 from lvq_perception.vision.extractor import is_image
-from lvq_perception.vision.health import PictureChecker
+from lvq_perception.vision.health import DARK, GLARE, PictureChecker
 
 _SAVE_EVERY = 30.0
 """Seconds between two saves of the window."""
@@ -111,7 +111,8 @@ class Pipeline:
 
         answers = zip(detections, objects, strict=True)
         self._unsure = {seen.key for seen, o in answers if o.novel or o.certainty < _UNSURE}
-        self._remember(frame, tracks, samples, blind=bool(flaw))
+        # A picture without detail may be of a plain object that fills it, so it stays evidence.
+        self._remember(frame, tracks, samples, blind=flaw in (DARK, GLARE))
         if pixels is not None and self._recognizer.extractor.detector is not None:
             self._archive.add(frame.stamp, pixels)
         self._labels.close_passed()
