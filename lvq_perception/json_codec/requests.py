@@ -121,7 +121,9 @@ def parse_command(text: str) -> Command:
     try:
         kind = fields.get("command")
         if not isinstance(kind, str) or (keys := COMMANDS.get(kind)) is None:
-            raise LvqError(f'"command" must be one of {", ".join(COMMANDS)}')
+            raise LvqError(
+                f'"command" must be one of {", ".join(COMMANDS)}, merge, or one of the inbox'
+            )
         takes = " and ".join(f'"{key}"' for key in keys) or "no more keys"
         cure = f"{kind} takes {takes}; `remove` takes back one lesson by its entry"
         ignored = _other_keys(fields, ("command", *keys), cure)
