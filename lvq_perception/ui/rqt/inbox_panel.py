@@ -111,7 +111,10 @@ class InboxPanel(Card):
     def _show(self, page: InboxPage, state: RobotState) -> None:
         """A group that has not changed keeps its row, and what was typed there."""
         old = {tuple(each.approaches): each for each in self.rows}
-        self.rows = [old.pop(tuple(g.approaches), None) or GroupRow(g, state) for g in page.groups]
+        self.rows = [
+            old.pop(key) if (key := tuple(g.approaches)) in old else GroupRow(g, state)
+            for g in page.groups
+        ]
         for gone in old.values():
             self._list.removeWidget(gone)
             gone.deleteLater()
