@@ -14,6 +14,9 @@ COMPARED = 8
 _SKETCH_FRAMES, _MAX_GROUP, _MAX_CLASSES = 8, 6, 200
 _GOES_ON, _INTERLEAVES = 1.15, 0.9
 """Squared distances, in the usual steps from one frame to the next."""
+_NEARER = 0.5
+"""Copies are also this much nearer than a class's lessons mostly are. Else views from far apart
+would make all lessons seem to lie among each other."""
 _SAME = 1e-4
 """A squared distance as a share of the squared length, for lessons too short to have steps."""
 
@@ -31,6 +34,10 @@ class Sketch(NamedTuple):
         step = np.square(np.diff(frames, axis=0)).sum() / max(len(frames) - 1, 1)
         return cls(frames[rows.astype(int)], float(step))
 
+    def gap(self, other: "Sketch") -> float:
+        """The least squared distance between a frame of each."""
+        return float(squared_distances(self.frames, other.frames).min())
+
     def copies(self, other: "Sketch") -> bool:
         """Whether one goes on where the other ends, or its frames lie among the other's."""
         distances = squared_distances(self.frames, other.frames)
@@ -47,22 +54,27 @@ def copy_groups(lessons: Iterable[tuple[Floats, int]]) -> Ints:
     A class of nothing but copies is left ungrouped. It may be an object that always looks alike,
     and held out whole it could never be right. Only encounters after the teaching can tell.
     """
-    groups: list[int] = []
     labels: list[int] = []
-    sizes: dict[int, int] = defaultdict(int)
-    earlier: dict[int, deque[tuple[Sketch, int]]] = {}
+    candidates: list[list[tuple[int, float]]] = []
+    gaps: dict[int, list[float]] = defaultdict(list)
+    earlier: dict[int, deque[tuple[int, Sketch]]] = {}
     for index, (frames, label) in enumerate(lessons):
         sketch, before = Sketch.of(frames), earlier.pop(label, deque(maxlen=COMPARED))
-        alike = (
-            g for other, g in reversed(before) if sizes[g] < _MAX_GROUP and sketch.copies(other)
-        )
-        groups.append(group := next(alike, index))
+        compared = [(n, sketch.gap(other), sketch.copies(other)) for n, other in reversed(before)]
         labels.append(label)
-        sizes[group] += 1
-        before.append((sketch, group))
+        candidates.append([(n, gap) for n, gap, copies in compared if copies])
+        gaps[label] += [gap for _, gap, _ in compared]
+        before.append((index, sketch))
         earlier[label] = before
         if len(earlier) > _MAX_CLASSES:
             del earlier[next(iter(earlier))]
+    near = {label: _NEARER * np.quantile(each, 0.75) for label, each in gaps.items() if each}
+    groups: list[int] = []
+    sizes: dict[int, int] = defaultdict(int)
+    for index, (label, alike) in enumerate(zip(labels, candidates, strict=True)):
+        joinable = (groups[n] for n, gap in alike if gap <= near[label])
+        groups.append(group := next((g for g in joinable if sizes[g] < _MAX_GROUP), index))
+        sizes[group] += 1
     own = np.arange(len(groups))
     classes = np.array(labels, dtype=int)
     several = np.bincount(classes, groups == own)[classes] > 1
