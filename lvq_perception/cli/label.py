@@ -1,4 +1,4 @@
-"""`lvq label`: teach a running node the approach in view."""
+"""`lvq label`: teach a running node the main object in view."""
 
 import argparse
 

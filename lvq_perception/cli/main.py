@@ -21,7 +21,7 @@ COMMANDS = {
     "detect": "find, follow and name every object in images or a video",
     "calibrate": "fit the accuracy estimator",
     "estimate": "estimate the accuracy without reading labels",
-    "label": "teach a running node the approach in view",
+    "label": "teach a running node the main object in view",
     "bag": "write a rosbag2 with frames and labels",
     "replay": "publish a bag",
     "evaluate": "measure accuracy or competence on held-out approaches",

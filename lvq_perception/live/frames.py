@@ -44,6 +44,8 @@ class Frame:
     lap: int = 0
     time: float = 0.0
     """As `Gaps` counts them. `Stream.place` fills these in."""
+    interval: float = 0.0
+    """Seconds of stream since the frame that arrived before it."""
 
     def decode(self) -> Content:
         """The content itself."""
@@ -67,7 +69,9 @@ class Stream:
         else:
             self._change_camera(frame.frame_id, now)
         self._heard = frame.arrived = now
+        before = self._gaps.time
         self._gaps.note(frame.stamp, now, gap)
+        frame.interval = self._gaps.time - before
         frame.run, frame.lap, frame.time = self._gaps.run, self._gaps.lap, self._gaps.time
 
     def _change_camera(self, name: str, now: float) -> None:

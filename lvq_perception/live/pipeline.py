@@ -184,7 +184,9 @@ class Pipeline:
         if not is_image(content):
             return Scene([Detection(content)])
         self._follower = self._follower or Follower(self._recognizer.extractor)
-        found = self._follower.step(content, frame.run, frame.time, self._settings(), self._unsure)
+        found = self._follower.step(
+            content, frame.run, frame.time, self._settings(), self._unsure, frame.interval
+        )
         check = self._check(content, Box.parse(self._settings().region))
         return Scene(found, (content.shape[1], content.shape[0]), check)
 

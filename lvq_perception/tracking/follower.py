@@ -39,11 +39,18 @@ class Follower:
         self._time = self._detected_at = -math.inf
 
     def step(
-        self, pixels: Pixels, run: int, time: float, settings: Tracking, unsure: Container[int] = ()
+        self,
+        pixels: Pixels,
+        run: int,
+        time: float,
+        settings: Tracking,
+        unsure: Container[int] = (),
+        interval: float = math.inf,
     ) -> list[Detection]:
         """The frame's objects, the main one first. Those that were named in it have a vector.
 
-        `unsure` holds the keys of objects whose answer is in doubt.
+        `unsure` holds the keys of objects whose answer is in doubt. `interval` is the time since
+        the camera's frame before, whether or not that one was dropped.
         """
         if self._extractor.detector is None:
             return self._extractor.extract(pixels)
@@ -69,7 +76,9 @@ class Follower:
             for target in self._targets if is_new_scene or elapsed > _SLOW_STEP else ():
                 target.tentative = False  # There is no second look to wait for.
         shown = self._shown(view)
-        budget = max(1, round(elapsed * _NAMINGS_PER_SECOND)) - detects
+        # Dropped frames earn no namings, or a late frame would make the next one later still.
+        budget = max(1, round(min(elapsed, interval) * _NAMINGS_PER_SECOND)) - detects
+        budget = max(budget, int(elapsed >= settings.detect_interval))
         unnamed = [target for target in shown if target.vector is None]
         for target in shown if eager else unnamed or self._due(shown, unsure)[:budget]:
             describe(shown[target].box or view)

@@ -78,6 +78,16 @@ def test_most_frames_run_neither_network_but_every_frame_has_its_objects():
     assert 12 <= sum(each.vector is not None for frame in seen for each in frame) <= 24
 
 
+def test_a_board_that_drops_frames_names_one_object_a_frame_and_a_slow_camera_all():
+    def namings(interval):
+        run, tiles = Run(rate=4), [(RED, 40, 30), (BLUE, 140, 150), (GREEN, 240, 90)]
+        steps = ((picture(tiles), 1, next(run.times), run.settings) for _ in range(3))
+        seen = [run.follower.step(*step, interval=interval) for step in steps]
+        return [sum(each.vector is not None for each in frame) for frame in seen]
+
+    assert (namings(1 / 30), namings(1 / 4)) == ([3, 1, 1], [3, 3, 3])
+
+
 def test_an_interval_of_zero_detects_and_names_in_every_frame():
     run = Run(detect_interval=0)
     assert all(run.see([(RED, 40 + n, 30)])[0].vector is not None for n in range(10))

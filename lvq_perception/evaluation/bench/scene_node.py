@@ -41,7 +41,7 @@ def on_a_drive(load: Workload) -> list[Row]:
         probe.watch = footprint.sample
         probe.settle()
         with _watched_page(load, probe) as pictures:
-            busy = 1000 * probe.stream(frames * load.sizes.stretches, teach=True)
+            busy = 1000 * probe.stream(len(stretches) * APPROACH, teach=True)
         answered = len(probe.results) / len(busy)
         probe.settle()
         with _a_third_of_a_core(probe.pid):
@@ -72,7 +72,7 @@ def on_a_drive(load: Workload) -> list[Row]:
 
 def _stretches(load: Workload) -> list[tuple[str, list[Pixels]]]:
     """A drive in half seconds, each with the label of the object that is then nearest."""
-    seconds = math.ceil(load.sizes.seconds)
+    seconds = math.ceil(2 * load.sizes.seconds)
     drive = Drive(load.world, shuffled(load.world.labels[:8], 2 * seconds + 4), rate=RATE)
     stretches = []
     for start in load.progress(range(_RUN_UP, _RUN_UP + seconds * RATE, APPROACH), "Drawing"):

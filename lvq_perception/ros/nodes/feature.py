@@ -121,7 +121,9 @@ class FeatureNode(Node):
 
     def _describe(self, frame: Frame) -> None:
         pixels, header = np.asarray(frame.decode()), frame.header
-        found = self._follower.step(pixels, frame.run, frame.time, self._settings.group(Tracking))
+        found = self._follower.step(
+            pixels, frame.run, frame.time, self._settings.group(Tracking), interval=frame.interval
+        )
         if not frame.stamp:  # The stamp is all that ties a picture to its vectors.
             header.stamp = Clock().now().to_msg()
         check = self._check(pixels, Box.parse(self._settings.group(Tracking).region))
