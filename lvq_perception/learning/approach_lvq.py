@@ -1,5 +1,6 @@
 """An LVQ that learns an approach at a time."""
 
+import copy
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -111,6 +112,17 @@ class ApproachLVQ:
         due *= 1 if self._scatter.is_exact else 2
         if known is None or self._weight - self._settled.weight >= due:
             self.refresh()
+
+    def successor(self, frames: Floats, label: int) -> "ApproachLVQ":
+        """A model that has also learnt these frames, with any new metric worked out. This one can
+        go on answering meanwhile, but must not be used once the successor is."""
+        new = copy.copy(self)
+        new._own, new._all, new._means = dict(self._own), dict(self._all), dict(self._means)
+        new._moved = set(self._moved)
+        new.learn(frames, label)
+        if new._distances is None:
+            new.prepare()
+        return new
 
     def refresh(self) -> None:
         """Let the metric take in all lessons so far. It is worked out when it is next needed."""

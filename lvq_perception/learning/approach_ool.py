@@ -1,5 +1,6 @@
 """OOL for a robot's stream: a frozen offline model, an online one, and one metric for both."""
 
+import copy
 from dataclasses import replace
 
 import numpy as np
@@ -52,6 +53,12 @@ class ApproachOOL:
         self._online.prepare()
         if self._apart is not None:
             self._apart.prepare()
+
+    def successor(self, frames: Floats, label: int) -> "ApproachOOL":
+        """As `ApproachLVQ.successor`."""
+        new = copy.copy(self)
+        new._online = self._online.successor(frames, label)
+        return new
 
     def predict(self, frames: Floats) -> Predictions:
         """Answer for (n, d) frames."""

@@ -143,6 +143,10 @@ class History:
         number = self._numbers.get(label_key(label))
         return None if number is None else self.classes[number]
 
+    def number_for(self, label: str) -> int:
+        """The number of the class with this label, or that which a new class would get."""
+        return self._numbers.get(label_key(label), len(self.classes))
+
     def label_of(self, entry: Entry) -> str:
         """The label that an entry bears now, or else the one that it came with."""
         number = self.class_of.get(entry.number)

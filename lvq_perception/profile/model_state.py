@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lvq_perception.learning.approach_ool import ApproachOOL
 from lvq_perception.learning.prediction import Predictions, no_predictions
 from lvq_perception.profile.checkpoints import is_kept, lineage, load_checkpoint, save_checkpoint
 from lvq_perception.profile.files import StorageError
@@ -73,11 +74,19 @@ class ModelState:
     def add(self, entries: Sequence[Entry], vectors: Sequence[Floats], progress: Progress) -> None:
         """Take in entries with frames that the journal already holds."""
         pairs = list(zip(entries, vectors, strict=True))
-        total = len(self.history.class_of) + sum(entry.kind == ONLINE for entry in entries)
+        lessons = [(entry, raw) for entry, raw in pairs if entry.kind == ONLINE]
+        total, successor = len(self.history.class_of) + len(lessons), None
+        if len(lessons) == 1 and isinstance(self.system, ApproachOOL):
+            # A running robot's lesson. Frames are answered while its metric is worked out.
+            ((entry, raw),) = lessons
+            frames = transformed(self.profile.header, raw)
+            successor = self.system.successor(frames, self.history.number_for(entry.label))
         for entry, raw in progress(pairs, "Learning"):
             with self._lock:
                 self.history.add(entry)
-                if entry.kind == ONLINE:
+                if entry.kind == ONLINE and successor is not None:
+                    self.system = successor
+                elif entry.kind == ONLINE:
                     self.system = self.system or self.dataset.learners.system(None)
                     frames = transformed(self.profile.header, raw)
                     self.system.learn(frames, self.history.class_of[entry.number])

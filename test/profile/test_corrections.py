@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lvq_perception import Lesson, LvqError, Recognizer
+from lvq_perception.learning import approach_lvq
 from lvq_perception.profile.maintenance import rebuild
 from support.world import World
 
@@ -167,3 +168,20 @@ def test_a_first_classify_beside_a_first_teach_leaves_a_sound_profile(tmp_path, 
         other.join()
     with Recognizer(tmp_path) as robot:
         assert robot.classify(red[0]).label == "ball" and robot.dimension > 0
+
+
+def test_frames_are_answered_while_a_lesson_works_out_its_metric(robot, monkeypatch):
+    before, meanwhile = robot.classify_vectors(PROBES), []
+    work_out = approach_lvq.relevance_factor
+
+    def slowly(*given):
+        monkeypatch.undo()
+        other = threading.Thread(target=lambda: meanwhile.extend(robot.classify_vectors(PROBES)))
+        other.start()
+        other.join(10)
+        assert meanwhile == before
+        return work_out(*given)
+
+    monkeypatch.setattr(approach_lvq, "relevance_factor", slowly)
+    robot.teach("gnome", PROBES[:1] + 9)
+    assert meanwhile and robot.classify(PROBES[0] + 9).label == "gnome"
