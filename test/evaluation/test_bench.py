@@ -4,6 +4,7 @@ import json
 import math
 import sys
 
+import numpy as np
 import pytest
 
 from lvq_perception.cli.main import main
@@ -81,3 +82,9 @@ def test_a_missing_peer_is_reported_as_not_run(monkeypatch, capsys):
 def test_an_unknown_benchmark_gets_the_list(capsys):
     assert main(["bench", "--only", "warp"]) == 2
     assert "choose from frame" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("theirs", [None, np.float64(1)])
+def test_a_row_of_numpy_figures_is_written_as_json(theirs):
+    row = Row("work", "method", np.float64(1.5), "s", "peer", theirs, AT_MOST, 2)
+    assert json.loads(json.dumps(row.record()))["met"] is True

@@ -33,8 +33,8 @@ class Row:
         if self.target is None or self.ours is None:
             return None
         if self.ratio is None or self.rule == UNDER:
-            return self.ours < self.target
-        return (
+            return bool(self.ours < self.target)
+        return bool(
             self.ratio >= self.target
             if self.rule in (FASTER, AT_LEAST)
             else self.ratio <= self.target
