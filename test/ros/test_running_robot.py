@@ -42,8 +42,6 @@ def test_profile_commands_ask_the_node_that_holds_the_profile(tmp_path, lvq, mon
     with Robot(tmp_path) as robot:
         taught(robot.profile, rake=0, leaf=1, ball=2)
         node = robot.start_recognizer("-r", "recognizer/command:=orders", input="features")
-        is_sourced = "lvq_perception_msgs" in os.environ.get("AMENT_PREFIX_PATH", "")
-        assert node.output.count("lvq_perception_msgs is not installed") == (not is_sourced)
         with monkeypatch.context() as elsewhere:
             elsewhere.setenv("ROS_DOMAIN_ID", str(int(os.environ["ROS_DOMAIN_ID"]) + 1))
 
@@ -51,6 +49,9 @@ def test_profile_commands_ask_the_node_that_holds_the_profile(tmp_path, lvq, mon
                 return lvq("profile", *args, "--profile", robot.profile, **more)
 
             assert "Renamed rake to fork" in profile("rename", "rake", "fork")
+            # Its first report can come before this line, but its first reply cannot.
+            is_sourced = "lvq_perception_msgs" in os.environ.get("AMENT_PREFIX_PATH", "")
+            assert node.output.count("lvq_perception_msgs is not installed") == (not is_sourced)
             assert "Took 2 new frames" in profile("merge", other)
             profile("role", "leaf", "harmless")
             profile("relabel", 3, "leaf")
