@@ -1,5 +1,6 @@
 """Checks of a running robot, for `lvq doctor`. They only listen."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -21,11 +22,13 @@ _LEVELS = {DiagnosticStatus.OK: OK, DiagnosticStatus.WARN: WARNING}
 _SEGMENT_BYTES = 512 * 2**10
 """Fast DDS's default shared memory, which a best-effort frame must fit into."""
 _MAX_LAG_SECONDS = 1.0
+_DISCOVERY_SECONDS = 5.0
+"""DDS may find the camera's process later than the nodes'."""
 _LARGE_FRAMES = "start the camera with the Fast DDS profile config/large_frames.xml"
 
 
 class RobotCheckup:
-    """Listens in the node's namespace when it is made, for at most `patience` seconds twice."""
+    """Listens in the node's namespace when it is made, for at most `patience` seconds a step."""
 
     def __init__(self, node: Node, image: str | None, patience: float) -> None:
         self._node, self._remote, self._patience = node, Remote(node), patience
@@ -41,6 +44,8 @@ class RobotCheckup:
         node.create_subscription(DiagnosticArray, "/diagnostics", self._take_diagnostics, 100)
         self._listen(lambda: self.values and self._decisions and self._obstacles)
         self._topic = node.resolve_topic_name(image) if image else self.values.get("topic", "")
+        if self._topic:
+            self._listen(lambda: node.count_publishers(self._topic), _DISCOVERY_SECONDS)
         self._cameras = node.get_publishers_info_by_topic(self._topic) if self._topic else []
         self._best_effort = any(
             each.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for each in self._cameras
@@ -147,9 +152,9 @@ class RobotCheckup:
             else:
                 yield Finding("clock", OK, text)
 
-    def _listen(self, until: Any) -> None:
+    def _listen(self, until: Any, most: float = math.inf) -> None:
         with suppress(LvqError):  # Silence is a finding.
-            self._remote.wait(until, self._patience, "")
+            self._remote.wait(until, min(self._patience, most), "")
 
     def _take_report(self, message: DiagnosticArray) -> None:
         self.values, self._statuses = values_of(message), list(message.status)
