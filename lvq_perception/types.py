@@ -46,6 +46,11 @@ class Box(NamedTuple):
         area = common.width * common.height if common else 0
         return area / (self.width * self.height + other.width * other.height - area)
 
+    def share_inside(self, other: "Box") -> float:
+        """The share of its area that lies in the other."""
+        common = self.clipped(other)
+        return common.width * common.height / (self.width * self.height) if common else 0.0
+
 
 @dataclass(frozen=True, eq=False)
 class Detection:

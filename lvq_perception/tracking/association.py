@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from lvq_perception.tracking.target import Target, corners_of, share_inside
+from lvq_perception.tracking.target import Target, corners_of
 from lvq_perception.types import Box, Detection
 from lvq_perception.util import limits
 from lvq_perception.util.arrays import Floats
@@ -77,7 +77,7 @@ def _holds_several(box: Box, boxes: dict[Target, Box], time: float) -> bool:
         target
         for target, own in boxes.items()
         if target.hits >= 2 and not target.lost and time - target.detected_at <= _MERGED_FOR
-        if share_inside(own, box) >= 0.6 and own.iou(box) < 0.75
+        if own.share_inside(box) >= 0.6 and own.iou(box) < 0.75
     ]
     for target in inside if len(inside) > 1 else ():
         target.misses = 0
@@ -93,7 +93,7 @@ def _update(target: Target, found: "Found", view: Box, time: float) -> None:
 
 def _overlap(box: Box, other: Box) -> float:
     """Their IoU, but more if one lies in the other: the detector may see only part of an object."""
-    return max(box.iou(other), 0.35 * max(share_inside(box, other), share_inside(other, box)))
+    return max(box.iou(other), 0.35 * max(box.share_inside(other), other.share_inside(box)))
 
 
 def _near(target: Target, box: Box) -> bool:
@@ -116,7 +116,7 @@ def _with_pieces_joined(
     unless it keeps seeing them apart."""
     others = [box for other, box in boxes.items() if other is not target and not other.lost]
     is_piece = [
-        share_inside(each.box, boxes[target]) >= 0.6 and all(each.box.iou(b) < 0.4 for b in others)
+        each.box.share_inside(boxes[target]) >= 0.6 and all(each.box.iou(b) < 0.4 for b in others)
         for each in found
     ]
     target.splits = target.splits + 1 if sum(is_piece) > 1 else 0

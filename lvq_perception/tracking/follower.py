@@ -14,7 +14,7 @@ import numpy as np
 from lvq_perception.settings import Tracking
 from lvq_perception.tracking.association import associate
 from lvq_perception.tracking.motion import Motion
-from lvq_perception.tracking.target import Target, corners_of, share_inside
+from lvq_perception.tracking.target import Target, corners_of
 from lvq_perception.types import Box, Detection
 from lvq_perception.util import limits
 from lvq_perception.util.arrays import Pixels
@@ -116,7 +116,7 @@ class Follower:
             if box is None or target.tentative or len(boxes) == limits.OBJECTS_PER_FRAME:
                 continue
             if not target.misses or (
-                coasting and all(share_inside(box, other) < 0.6 for other in boxes.values())
+                coasting and all(box.share_inside(other) < 0.6 for other in boxes.values())
             ):
                 boxes[target] = box
         return {
@@ -125,7 +125,7 @@ class Follower:
                 box,
                 target.score,
                 target.is_cut(view),
-                any(share_inside(box, b) > 0.25 for t, b in boxes.items() if t is not target),
+                any(box.share_inside(b) > 0.25 for t, b in boxes.items() if t is not target),
                 key=target.key,
             )
             for target, box in boxes.items()

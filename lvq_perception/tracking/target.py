@@ -83,9 +83,3 @@ class Target:
 def corners_of(box: Box) -> Floats:
     """Left, top, right and bottom."""
     return np.array([box.x, box.y, box.x + box.width, box.y + box.height], float)
-
-
-def share_inside(box: Box, other: Box) -> float:
-    """The share of the box's area that lies in the other."""
-    common = box.clipped(other)
-    return common.width * common.height / (box.width * box.height) if common else 0.0

@@ -92,24 +92,17 @@ def find(
 
 def _with_recalled(found: list[_Aged], recalled: Found, age: int) -> list[_Aged]:
     """A box of the frozen part on the same thing is finer, and stays. Its fragments go."""
-
-    def share_inside(box: Box, other: Box) -> float:
-        common = box.clipped(other)
-        return common.width * common.height / (box.width * box.height) if common else 0.0
-
     same = [recalled.box.iou(each.box) >= _SAME_IOU for each, _ in found]
     if any(same):
         return [
             (each, max(own, age) if s else own) for (each, own), s in zip(found, same, strict=True)
         ]
-    if recalled.score < _WITHIN and any(
-        share_inside(recalled.box, e.box) > _PART for e, _ in found
-    ):
+    if recalled.score < _WITHIN and any(recalled.box.share_inside(e.box) > _PART for e, _ in found):
         return found
     apart = [
         (each, own)
         for each, own in found
-        if share_inside(each.box, recalled.box) <= _PART
+        if each.box.share_inside(recalled.box) <= _PART
         or each.patches[0] @ recalled.patches[0] < _AKIN
     ]
     return [*apart, (recalled, age)]
@@ -134,8 +127,7 @@ def boxed(tokens: Tokens, region: Box, box: Box) -> Floats:
 
 def _inside(region: Box | None, pixels: Pixels) -> Box:
     height, width = pixels.shape[:2]
-    x, y, w, h = region or (0, 0, width, height)
-    left, top, right, bottom = max(x, 0), max(y, 0), min(x + w, width), min(y + h, height)
-    if right <= left or bottom <= top:
+    whole = Box(0, 0, width, height)
+    if (inside := (region or whole).clipped(whole)) is None:
         raise LvqError(f"the region lies outside the frame of {width} × {height}; move it")
-    return Box(left, top, right - left, bottom - top)
+    return inside
