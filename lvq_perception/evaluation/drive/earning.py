@@ -15,7 +15,7 @@ from lvq_perception.types import HARMLESS, ObjectResult
 
 KINDS, LABELS, TESTED = 8, 5, 10
 """How many kinds are taught, and the passes of each that are labelled and that are tested."""
-_UNTAUGHT_PASSES, _REPORT_EVERY, _CHECK_EVERY = 2, 8, 8
+_UNTAUGHT_PASSES, _CHECK_EVERY = 2, 8
 Cases = dict[str, list[float]]
 """By the name of a figure, its value in each case that a run has met."""
 
@@ -27,8 +27,7 @@ def earn_autonomy(robot: Replay, teach: Sequence[Pass], test: Sequence[Pass], se
     kinds, history = _lessons(teach, test, rng), []
     for one in (one for lap in zip(*kinds, strict=True) for one in mixed(lap, rng)):
         robot.show(one, label=True)
-        if robot.shown % _REPORT_EVERY == 0:
-            robot.report()
+        robot.report()
         history.append(robot.is_autonomous)
     labels = [kind[0].label for kind in kinds]
     harmless = [label for label in labels[::2] if label in robot.recognizer.labels]
