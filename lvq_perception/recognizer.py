@@ -46,7 +46,7 @@ from lvq_perception.profile.track_numbers import TrackNumbers
 from lvq_perception.profile.writing import fit_offline, write_lessons
 from lvq_perception.settings import Recipe, Runtime, unknown_setting
 from lvq_perception.types import Box, Detection, LearnerStatus, ObjectResult, Receipt, Result
-from lvq_perception.util.arrays import Floats, State
+from lvq_perception.util.arrays import Bools, Floats, State
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.progress import Progress, silent
 from lvq_perception.vision.crop import parse_crop
@@ -329,6 +329,7 @@ class Recognizer:
         *,
         in_order: bool = False,
         weights: Floats | None = None,
+        vouched: Bools | None = None,
     ) -> Estimate:
         """The estimate for approaches that have been answered already."""
         if lacks := self.model.lacking():
@@ -336,7 +337,9 @@ class Recognizer:
         if self.calibration is None:
             reason = "enough is taught; a node now calibrates itself, or run `lvq calibrate`"
             return Estimate(UNCALIBRATED, reason, approaches=len(answers))
-        return estimate(self.calibration, answers, in_order=in_order, weights=weights)
+        return estimate(
+            self.calibration, answers, in_order=in_order, weights=weights, vouched=vouched
+        )
 
     def lacking(self) -> str:
         """What must be taught before there can be an estimate. Empty if nothing."""

@@ -68,6 +68,8 @@ class Calibration:
     """How much more novel a class is when it is held out whole, in standard deviations."""
     spot_errors: Floats = field(default_factory=lambda: np.zeros(0))
     """For each of the latest spot checks, its held-out accuracy less its estimate."""
+    handicap: float = 0.0
+    """The accuracy that held-out answers lose because their class then has a lesson fewer."""
 
     def strangeness(self, answers: Sequence[Predictions]) -> Floats:
         """For each approach, the log likelihood ratio of an untaught object against a taught."""
@@ -103,6 +105,7 @@ class Calibration:
             ClassTable(**table) if table else None,
             float(state.get("gap", USUAL_GAP)),
             state.get("spot_errors", np.zeros(0)),
+            float(state.get("handicap", 0)),
         )
 
 
@@ -149,6 +152,8 @@ def calibrate(
         pairs,
         [(answer, taught[i].label) for i, answer in strangers.items()],
     )
+    lessons = np.bincount(labels)[labels[list(held)]]
+    halvings = np.log2(lessons / np.maximum(lessons - 1, 1)).sum() / len(judged)
     calibration = Calibration(
         chance,
         np.sort([log_novelty(answer).mean() for answer in judged.values()]),
@@ -160,6 +165,7 @@ def calibrate(
         table,
         float(np.mean([table.novelty(answer) for answer in strangers.values()])),
         np.array([errors[i] for i in spot_checks]),
+        float(max(gain, 0) * halvings),
     )
     return calibration, held
 

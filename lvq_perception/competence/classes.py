@@ -13,9 +13,13 @@ from lvq_perception.util.arrays import Bools, Floats, Ints
 
 _NOTICEABLE = 0.05
 """The share of a class's frames that must go to another for that to be named."""
-_CONFIRMING_SPREAD, _STRANGERS_CONFIRMED = 1.6, 0.05
-"""A track is confirmed up to so many standard deviations above its class's usual novelty, and
-never where more than this share of untaught objects would be."""
+_CONFIRMING_ODDS = 0.6
+"""A confirmed track's novelty is so much likelier for a taught object than for an untaught one, as
+a log likelihood ratio."""
+_LOOK_ALIKES = 1 / 3
+"""The largest share of held-out classes' approaches that may lie within that limit."""
+_OWN_USUAL = 0.5
+"""How far a class's usual novelty follows its own lessons. Those are few, and from one place."""
 NONE = -1
 
 
@@ -64,9 +68,8 @@ class ClassTable:
         parts = np.array(names, str), confusion, usual, np.array([centre, deviation])
         none = np.zeros((0, 3), int)
         draft = cls(*parts, np.array(0.0), none)
-        strange = [draft.novelty(answer) for answer, _ in strangers] or [np.inf]
-        rank = int(_STRANGERS_CONFIRMED * len(strange))
-        draft = cls(*parts, np.array(min(_CONFIRMING_SPREAD, sorted(strange)[rank])), none)
+        strange = np.array([draft.novelty(answer) for answer, _ in strangers])
+        draft = cls(*parts, np.array(_limit(strange)), none)
         passes = [
             (label, draft.confirmed(answer), untaught)
             for untaught, answers in enumerate((held, strangers))
@@ -129,6 +132,15 @@ class ClassTable:
         return np.bincount(rows[:, 0].astype(int), rows[:, 2], len(self.names)).astype(float)
 
 
+def _limit(strangers: Floats) -> float:
+    """From the novelties of held-out classes. The middle of the farther ones sets it, since the
+    nearest are look-alikes of a taught class, which no limit keeps out."""
+    if not len(strangers):
+        return -np.inf
+    nearest, gap = np.quantile(strangers, [_LOOK_ALIKES, (1 + _LOOK_ALIKES) / 2]).tolist()
+    return float(min(gap / 2 - _CONFIRMING_ODDS / gap, nearest)) if gap > 0 else -np.inf
+
+
 def _usual(novelty: Floats, labels: Ints, classes: int) -> tuple[Floats, float, float]:
     """Each class's mean, drawn towards the common one as far as the classes are alike; the common
     mean; and the standard deviation of a new approach about its class's."""
@@ -138,6 +150,6 @@ def _usual(novelty: Floats, labels: Ints, classes: int) -> tuple[Floats, float, 
     offsets = novelty - centre - (sums / np.maximum(counts, 1))[labels]
     within = float(np.square(offsets).sum() / max(len(novelty) - np.count_nonzero(counts), 1))
     prior = max(within / max(total - within, 1e-12), 0.5)
-    others = (sums[labels] - (novelty - centre)) / (counts[labels] - 1 + prior)
+    others = _OWN_USUAL * (sums[labels] - (novelty - centre)) / (counts[labels] - 1 + prior)
     deviation = float(np.sqrt(np.mean(np.square(novelty - centre - others))))
-    return centre + sums / (counts + prior), centre, max(deviation, 0.05)
+    return centre + _OWN_USUAL * sums / (counts + prior), centre, max(deviation, 0.05)

@@ -12,8 +12,8 @@ USUAL_GAP, _MIN_GAP, _MAX_GAP = 2.0, 1.5, 5.0
 """How much more novel untaught objects are than taught ones, in standard deviations."""
 _SHARES = np.array([0.15, 0.3, 0.6, 1.0])
 """The shares of untaught objects that a change may bring."""
-_CHANGE_ODDS = 0.0008
-"""Of each such change, at any one approach."""
+_CHANGE_ODDS = np.array([0.0015, 0.0015, 0.0003, 0.0001])
+"""Of each such change, at any one approach. Large ones are rare, and soon show themselves."""
 _LIKELY, _SURE = 0.25, 0.98
 """The chance of a change from which it lowers the bound, and from which it is a drift."""
 
@@ -38,7 +38,7 @@ def change(strange: Floats, *, in_order: bool) -> Change:
     """Weigh every share, and every moment at which it may have begun, against no change at all
     (Shiryaev's test). Approaches that are not in order of time count as one sample."""
     ratios = np.log1p(_SHARES[:, None] * np.expm1(strange[::-1])).cumsum(axis=1)
-    odds = _CHANGE_ODDS * np.exp(np.minimum(ratios, 500))
+    odds = _CHANGE_ODDS[:, None] * np.exp(np.minimum(ratios, 500))
     by_share = odds.sum(axis=1) if in_order else odds[:, -1] * len(strange)
     chances = by_share / (1 + by_share.sum())
     many = by_share[1:].sum() / (1 + by_share[1:].sum())

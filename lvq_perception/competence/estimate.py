@@ -12,7 +12,7 @@ from lvq_perception.competence.classes import ClassTable, main_label
 from lvq_perception.competence.distogram import distogram
 from lvq_perception.competence.drift import change
 from lvq_perception.learning.prediction import Predictions
-from lvq_perception.util.arrays import Floats
+from lvq_perception.util.arrays import Bools, Floats
 
 UNCALIBRATED, OK, DRIFTED, STALE = "uncalibrated", "ok", "drifted", "stale"
 WELL_SEEN = 0.5
@@ -25,6 +25,8 @@ _WEAKEST = 5
 _Z = 1.645
 """Standard deviations on each side of a 90 % interval."""
 _MODEL_ERROR = 0.02
+_HANDICAP_LEFT = 1 / 3
+"""The share of calibration's handicap that the chances do not make up for by themselves."""
 _FITTING = 1.5
 """The variance that calibration leaves, as a multiple of that of a plain mean."""
 
@@ -72,9 +74,11 @@ def estimate(
     *,
     in_order: bool = False,
     weights: Floats | None = None,
+    vouched: Bools | None = None,
 ) -> Estimate:
     """From the answers for each approach. Every approach counts once, however long it is, or as
-    much less as its weight says."""
+    much less as its weight says. Where a person has `vouched` for an answer, that approach is no
+    sign of an untaught object, however strange it looks."""
     if not answers:
         return Estimate(STALE, "no object has been seen", taught=calibration.taught)
     weights = np.ones(len(answers)) if weights is None else weights
@@ -96,7 +100,9 @@ def estimate(
     accuracy, reach = float(np.clip(accuracy + correction, 0, 1)), _Z * math.sqrt(sampling + doubt)
 
     seen = [answers[i] for i in clear.tolist()]
-    untaught = change(calibration.strangeness(seen or answers), in_order=in_order)
+    strange = calibration.strangeness(answers)
+    strange = strange if vouched is None else np.where(vouched, np.minimum(strange, 0), strange)
+    untaught = change(strange[clear] if seen else strange, in_order=in_order)
     loss = max(untaught.share * accuracy, _fall(each[clear], variance) if in_order else 0)
     low = max(0.0, accuracy - loss - reach)
     closer = reach - _Z * math.sqrt(sampling + doubt * (learnt / 2 + model) / (learnt + model))
@@ -104,12 +110,14 @@ def estimate(
         [np.full(len(c), w / len(c)) for c, w in zip(chances, weights, strict=True)]
     )
     table = calibration.classes
+    lift = _HANDICAP_LEFT * calibration.handicap  # The lower bound does not count on it.
+    likeliest = accuracy if calibration.published else min(1.0, accuracy + lift)
     return Estimate(
         DRIFTED if untaught.drifted else OK,
         "the frames are unlike those that it was calibrated on" if untaught.drifted else "",
-        accuracy,
+        likeliest,
         low,
-        min(1.0, accuracy + slack + reach),
+        min(1.0, likeliest + slack + reach),
         len(answers),
         calibration.taught,
         max(calibration.gain, 0) + closer,
@@ -125,14 +133,14 @@ def _spot_checked(calibration: Calibration, doubt: float) -> tuple[float, float]
 
     The mean error of the spot checks is an unbiased measure of that bias (prediction-powered
     inference, Angelopoulos et al. 2023), but a noisy one. It is weighed against `doubt`, the
-    variance without them, which gives way if several contradict it.
+    variance without them, which gives way if several show the estimate to be too high.
     """
     if not len(errors := calibration.spot_errors):
         return 0.0, doubt
     bias = float(errors.mean())
     noise = max(calibration.residual, cautious_variance(errors - bias)) / len(errors)
     if len(errors) > 1:
-        doubt = max(doubt, bias**2 - _Z**2 * noise)
+        doubt = max(doubt, min(bias, 0) ** 2 - _Z**2 * noise)
     trust = doubt / (doubt + noise)
     return trust * bias, trust * noise
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from lvq_perception.competence.drift import MAX_STRANGENESS
 from lvq_perception.competence.estimate import WELL_SEEN
-from lvq_perception.competence.queries import largest_group, need
+from lvq_perception.competence.queries import largest_group, need, surge
+from lvq_perception.learning.prediction import squared_distances
 from lvq_perception.live.pictures import RemotePictures, thumbnail
 from lvq_perception.live.recent import RecentTracks
 from lvq_perception.live.window import Window
@@ -24,7 +25,7 @@ _WORTH_ASKING = 0.1
 _PRESSING = 0.45
 """A group in which this share of the tracks is likely to be wrong does not wait for its turn."""
 _MAX_PRESSING_IN_A_ROW = 3
-_RECENT_TRACKS = 40
+_RECENT_TRACKS = 60
 _ENDED, _LONG_ENOUGH = 0.7, 4.0
 """Seconds without a new view, or in view, after which a track has shown its best."""
 
@@ -95,11 +96,14 @@ class Questioner:
         means = [np.resize(features(np.mean(e.vectors.kept[:], axis=0)), size) for e in pieces]
         is_free = np.array([each in free for each in pieces])
         asked = np.array([bool(each.quoted) and not each.lesson for each in pieces])
-        group = largest_group(np.array(means), doubts**2, is_free, asked)
+        distances = squared_distances(np.array(means), np.array(means))
+        group = largest_group(distances, doubts**2, is_free, asked)
         unsure = np.flatnonzero(is_free & (doubts > _WORTH_ASKING)).tolist()
 
         may_spend = self._saved >= _SAVED_QUESTIONS * _TRACKS_A_QUESTION
         may_press = calibration is None or self._since_spot_check < _MAX_PRESSING_IN_A_ROW
+        if may_press and calibration and len(new := surge(distances, strange, is_free, asked)):
+            return GROUP, [pieces[n] for n in new]
         if may_press and len(group) and doubts[group].mean() >= _PRESSING:
             return GROUP, [pieces[n] for n in group]
         if may_press and (unknown := [n for n in unsure if strange[n] >= MAX_STRANGENESS]):

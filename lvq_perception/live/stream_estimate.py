@@ -51,7 +51,9 @@ def stream_estimate(recognizer: Recognizer, pieces: list[Evidence], size: int) -
 
 def _estimate(recognizer: Recognizer, pieces: list[Evidence]) -> Estimate:
     answers, weights = [e.answer for e in pieces if e.answer], np.array([e.weight for e in pieces])
-    return recognizer.estimate_from(answers, in_order=True, weights=weights)
+    class_of = recognizer.history.class_of
+    vouched = np.array([class_of.get(e.lesson) == main_label(e.answer) for e in pieces if e.answer])
+    return recognizer.estimate_from(answers, in_order=True, weights=weights, vouched=vouched)
 
 
 def _newcomer(recognizer: Recognizer, pieces: list[Evidence]) -> str:

@@ -46,6 +46,25 @@ def test_interval_holds_the_truth_in_easy_and_hard_worlds():
     assert np.mean(errors) < 0.07
 
 
+def test_strange_approaches_are_no_drift_if_a_person_confirms_their_names(robot):
+    world, learner, calibration = robot
+    answers = seen(learner, world.approaches(4))
+    answers[-6:] = [replace(each, novelty=20 * each.novelty) for each in answers[-6:]]
+    vouched = np.arange(len(answers)) >= len(answers) - 6
+    assert estimate(calibration, answers, in_order=True).state == "drifted"
+    assert estimate(calibration, answers, in_order=True, vouched=vouched).state == "ok"
+
+
+def test_few_lessons_of_each_class_lift_the_estimate_but_not_its_lower_bound():
+    world = Things(classes=12, look=0.7)
+    few, many = world.approaches(2), world.approaches(10)
+    calibration = calibrate(fit, few)[0]
+    assert calibration.handicap > 3 * calibrate(fit, many)[0].handicap
+    answers = seen(fit(few), world.approaches(4))
+    found, plain = (estimate(c, answers) for c in (calibration, replace(calibration, handicap=0)))
+    assert found.accuracy > plain.accuracy and found.low == plain.low
+
+
 def test_random_labels_get_an_estimate_near_chance():
     world = Things(classes=4, look=30)
     lessons = world.approaches(25)

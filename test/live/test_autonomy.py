@@ -137,6 +137,21 @@ def test_the_largest_group_of_like_strangers_is_asked_about(bench, world):
     assert "gnome is new and comes often" in decision(bench).reason
 
 
+def test_an_untaught_look_alike_is_asked_about_when_it_comes_often(bench, world):
+    bench.settings = replace(bench.settings, learning=False)
+    tour(bench, world, 40)
+    twin, twins = world.approach(0), set()
+    for _ in range(6):
+        twins.add(bench.show(twin + world.rng.normal(0, 0.05, 16))[0]["approach"])
+        bench.show(world.approach(1 + len(twins) % 3))
+    assert decision(bench).decision == "autonomous", "nothing looks strange"
+    bench.settings = replace(bench.settings, learning=True)
+    query = bench.report().query
+    assert query.reason == "group" and {query.approach, *query.like} <= twins
+    bench.teach({"label": "twin", "approach": query.approach})
+    assert "twin is new and comes often" in decision(bench).reason
+
+
 def test_only_whole_familiar_views_of_a_harmless_class_are_confirmed(bench, world):
     def confirmed(frames):
         return [each["objects"][0]["confirmed"] for each in bench.show(frames)]
