@@ -18,6 +18,7 @@ from lvq_perception.ros.remote import Remote
 from lvq_perception.util.errors import LvqError
 
 _KINDS = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
+_OWN_PICTURES = "/annotated", "/annotated/compressed", "/view/compressed"
 _LEVELS = {DiagnosticStatus.OK: OK, DiagnosticStatus.WARN: WARNING}
 _SEGMENT_BYTES = 512 * 2**10
 """Fast DDS's default shared memory, which a best-effort frame must fit into."""
@@ -85,7 +86,7 @@ class RobotCheckup:
                 name
                 for name, kinds in self._node.get_topic_names_and_types()
                 if _KINDS.keys() & kinds and self._node.count_publishers(name)
-                if "/annotated" not in name
+                if not name.endswith(_OWN_PICTURES)
             ]
             cure = f"launch with image:= one of {', '.join(offered)}" if offered else "start it"
             yield Finding("camera topic", FAULT, f"no camera publishes on {topic}; {cure}")

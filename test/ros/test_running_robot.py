@@ -92,6 +92,7 @@ def test_the_doctor_names_each_fault_and_its_cure(tmp_path, lvq):
         found = doctor("--profile", robot.profile, "--timeout", 30, status=2)
         assert found["profile"].startswith("ok") and found["backbone"].startswith("ok: rg runs")
         assert f"image:= one of {robot.namespace}/eye" in found["camera topic"]
+        assert f"{robot.namespace}/recognizer/" not in found["camera topic"]
         assert "remap camera_info" in found["camera pose"]
         robot.node.destroy_publisher(camera)
 
