@@ -43,6 +43,14 @@ def init_ros(args: list[str], domain_id: int | None = None) -> None:
         raise LvqError(" ".join(str(error).split())) from None
 
 
+def end_node(node: "Node") -> None:
+    """Destroy the node and its executor, which may print a traceback if it is only collected."""
+    executor = node.executor
+    node.destroy_node()
+    if executor is not None:
+        executor.shutdown()
+
+
 @contextmanager
 def ros_node(name: str, namespace: str = "", domain_id: int | None = None) -> Iterator["Node"]:
     """A node with a name of its own. Ctrl-C stays an ordinary KeyboardInterrupt."""
@@ -61,6 +69,6 @@ def ros_node(name: str, namespace: str = "", domain_id: int | None = None) -> It
         try:
             yield node
         finally:
-            node.destroy_node()
+            end_node(node)
     finally:
         rclpy.try_shutdown()

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from lvq_perception.ros.context import init_ros, require_ros
+from lvq_perception.ros.context import end_node, init_ros, require_ros
 from lvq_perception.util.errors import LvqError
 
 log = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ def run_node(module: str, name: str, args: Sequence[str] | None) -> int:
     finally:
         _on_signals(signal.SIG_IGN)  # A terminal and `ros2 launch` each send their own.
         if node is not None:
-            node.destroy_node()
+            end_node(node)
         rclpy.try_shutdown()
     return 0
 
