@@ -4,9 +4,9 @@ import pytest
 
 pytest.importorskip("rclpy")
 
-from rclpy.executors import SingleThreadedExecutor  # noqa: E402
+from rclpy.executors import SingleThreadedExecutor
 
-from lvq_perception.ros.context import ros_node  # noqa: E402
+from lvq_perception.ros.context import ros_node
 
 
 def test_the_executor_ends_with_its_node_and_is_not_left_to_the_garbage_collector():
