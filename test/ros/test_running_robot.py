@@ -80,7 +80,7 @@ def test_profile_commands_ask_the_node_that_holds_the_profile(tmp_path, lvq, mon
 
 def test_the_doctor_names_each_fault_and_its_cure(tmp_path, lvq):
     def doctor(*args, status):
-        findings = lvq("doctor", "--json", "--timeout", 3, *args, status=status)["findings"]
+        findings = lvq("doctor", "--json", *args, status=status)["findings"]
         return {each["check"]: f"{each['level']}: {each['text']}" for each in findings}
 
     with Robot(tmp_path) as robot:
@@ -107,9 +107,9 @@ def test_the_doctor_names_each_fault_and_its_cure(tmp_path, lvq):
         (robot.profile / "profile.json").write_text("{")
         frame = image_message(np.zeros((1080, 1920, 3), np.uint8), header(0))
         image = f"{robot.namespace}/image"
-        found = doctor(
-            "--namespace", "/none", "--profile", robot.profile, "--image", image, status=2
-        )
+        # Nothing answers in /none, so this time is all that DDS has to find the other nodes.
+        nowhere = "--namespace", "/none", "--timeout", 15
+        found = doctor(*nowhere, "--profile", robot.profile, "--image", image, status=2)
         assert robot.namespace in found["recognizer"]
         assert found["profile"].startswith("fault") and "damaged" in found["profile"]
         assert "large_frames.xml" in found["large frames"]
