@@ -187,9 +187,20 @@ def test_a_new_owner_gets_to_autonomous_with_the_page_alone(tmp_path, browser):
             expect(cards).to_have_count(3)
             press(page, "Undo")
             expect(cards.first).to_contain_text("Seen 12 times")
-            for label, count in zip(kinds, (12, 7, 5), strict=True):
-                name_it(cards.filter(has_text=f"Seen {count} times"), label)
-                receipt(page, f"Taught “{label}” from {count} finds")
+
+            # The list reloads after an answer, while the owner is in the middle of the next name.
+            held = []
+            page.route("**/lookup/inbox?*", lambda route: held.append(route), times=1)
+            name_it(cards.filter(has_text="Seen 12 times"), "leaf")
+            receipt(page, "Taught “leaf” from 12 finds")
+            cards.filter(has_text="Seen 5 times").get_by_role("combobox").press_sequentially("ct")
+            page.keyboard.press("ArrowLeft")
+            robot.wait(lambda: page.wait_for_timeout(10) or held)[0].continue_()
+            expect(cards).to_have_count(2)
+            page.keyboard.type("a\n")
+            receipt(page, "Taught “cat” from 5 finds")
+            name_it(cards.filter(has_text="Seen 7 times"), "toy")
+            receipt(page, "Taught “toy” from 7 finds")
             expect(page.get_by_text("Nothing to review")).to_be_visible()
 
             go(page, "Now")

@@ -51,12 +51,20 @@ function card(group, typed) {
   return Object.assign(node, { approaches, input });
 }
 
+/** Puts the cursor back into the name that was being typed, if its finds still wait. */
+function refocus(cards, typing) {
+  const heir = typing && cards.find(({ approaches }) => approaches.some((each) => typing.approaches.includes(each)));
+  (heir?.input ?? cards[0])?.focus({ preventScroll: true });
+  heir?.input.setSelectionRange(typing.input.selectionStart, typing.input.selectionEnd);
+}
+
 function draw(page) {
   const list = $("groups"), hadFocus = list.contains(document.activeElement);
   const typed = new Map([...list.children].flatMap(
     ({ approaches, input }) => approaches.map((approach) => [approach, input.value])));
+  const typing = [...list.children].find(({ input }) => input === document.activeElement);
   list.replaceChildren(...page.groups.map((group) => card(group, typed)));
-  if (hadFocus) list.firstChild?.focus({ preventScroll: true });
+  if (hadFocus) refocus([...list.children], typing);
   say($("review-title"), page.waiting ? `${counted(page.waiting, "find")} to review` : "Nothing to review");
   say($("review-hint"), page.waiting
     ? "One name teaches a whole group. Take out any picture that does not belong."
