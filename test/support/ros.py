@@ -37,6 +37,7 @@ from lvq_perception.ros.messages import DEEP, image_message, vector_message  # n
 from support.waiting import PATIENCE, wait  # noqa: E402
 
 _numbers = itertools.count()
+_RECOVERY_SECONDS = 3
 
 
 def header(stamp, frame_id="camera"):
@@ -100,14 +101,20 @@ class Robot:
         return self
 
     def __exit__(self, *error):
-        for process in self.processes:
-            process.kill()
-            process.wait()
-        self._over = True
-        self._spinner.join()
-        self._executor.shutdown()
-        self.node.destroy_node()
-        self._context.try_shutdown()
+        # A killed process can leave a lock held in this node's shared memory, and Fast DDS crashes
+        # if the node ends before it has replaced that memory. So the node ends before the kills.
+        if any(process.poll() == -signal.SIGKILL for process in self.processes):
+            time.sleep(_RECOVERY_SECONDS)
+        try:
+            self._over = True
+            self._spinner.join()
+            self._executor.shutdown()
+            self.node.destroy_node()
+            self._context.try_shutdown()
+        finally:
+            for process in self.processes:
+                process.kill()
+                process.wait()
 
     def start(self, node, *ros_args, environment=None, prefix=(), **parameters):
         """Start `recognizer`, `supervisor` or `feature`, and return at once."""
