@@ -60,6 +60,7 @@ def is_calibrating(node):
 def teach_and_kill(robot, script, first, rng):
     """Keep the node busy from step `first` on, and kill it. Returns what it was doing."""
     node = robot.start_recognizer(input="features")
+    robot.show(PROBES[:1])  # Until frames get through, a label would arrive without its own.
     unfinished = {
         "writing a lesson": lambda: (robot.profile / "journal.sqlite3-journal").exists(),
         "saving": lambda: any(robot.profile.glob("*.partial")),
