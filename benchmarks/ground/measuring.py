@@ -24,12 +24,12 @@ from benchmarks.ground.pictures import (
 )
 from benchmarks.ground.scenes import photographed
 from lvq_perception.data.drive import Drive, real_world, simulated_world
-from lvq_perception.types import Box
+from lvq_perception.types import FREE, Box
 from lvq_perception.util.arrays import Bools, Floats, Pixels
 from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.corrections import Corrections
 from lvq_perception.vision.detector import find
-from lvq_perception.vision.drivable import FREE, GroundReader, GroundView, Lap, Site
+from lvq_perception.vision.drivable import GroundReader, GroundView, Lap, Site
 from lvq_perception.vision.objectness import Head
 from lvq_perception.vision.patch_tokens import PatchTokens, Tokens
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from lvq_perception.types import BLOCKED, FREE, UNKNOWN, Box
+from lvq_perception.types import FREE, UNKNOWN, Box
 from lvq_perception.util.arrays import Floats, Pixels
 from lvq_perception.vision import drivable
 from lvq_perception.vision.detector import Found
@@ -13,8 +13,6 @@ from lvq_perception.vision.extractor import Extractor
 _MASK_SIDE = 160
 _LARGE, _LASTING, _LASTING_SECONDS = 0.2, 0.04, 5.0
 """The spoilt share of the picture that is a fault at once, and the share that is one in time."""
-_STATES = np.full(256, UNKNOWN, np.uint8)
-_STATES[[drivable.FREE, drivable.BLOCKED]] = FREE, BLOCKED
 
 
 class GroundTracker:
@@ -52,7 +50,7 @@ class GroundTracker:
         for each in found:  # An object hides the ground, and is no sign of an unknown one.
             ahead[places_under(each.box, region, ahead.shape)] = False
         if (visible := way_ahead(view.cells)[way_ahead(ahead)]).size:
-            self._recognised = float(np.mean(visible == drivable.FREE))
+            self._recognised = float(np.mean(visible == FREE))
         # One that touches a box is mostly a part of that object. It stays blocked all the same.
         things = [t for t in view.things if not any(t.box.clipped(f.box) for f in found)]
         return [each for each in found if _is_real(each.box, view)] + detector.with_suspects(things)
@@ -90,17 +88,9 @@ def _is_real(box: Box, view: drivable.GroundView) -> bool:
     the picture. Any smaller box is believed, even in a spoilt part."""
     cells = view.cells[places_under(box, view.region, view.cells.shape)]
     is_band = view.flaw is drivable.Flaw.BROKEN and box.width > 0.9 * view.region.width
-    return box not in view.shadows and not (is_band and np.mean(cells == drivable.UNKNOWN) > 0.8)
+    return box not in view.shadows and not (is_band and np.mean(cells == UNKNOWN) > 0.8)
 
 
 def _mask(view: drivable.GroundView, pixels: Pixels) -> Pixels:
-    """Over the whole frame. Each pixel has the state of the cell under its middle."""
     height, width = pixels.shape[:2]
-    scale = min(1.0, _MASK_SIDE / max(width, height))
-    padded, indices = np.pad(_STATES[view.cells], 1, constant_values=UNKNOWN), []
-    spans = (height, view.region.y, view.region.height), (width, view.region.x, view.region.width)
-    for (whole, start, length), cells in zip(spans, view.cells.shape, strict=True):
-        count = max(1, round(whole * scale))
-        middles = (np.arange(count) + 0.5) * whole / count
-        indices.append(np.floor((middles - start) * cells / length).astype(int).clip(-1, cells) + 1)
-    return padded[np.ix_(*indices)]
+    return view.mask(width, height, min(1.0, _MASK_SIDE / max(width, height)))

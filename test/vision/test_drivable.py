@@ -6,13 +6,10 @@ import pytest
 
 from lvq_perception.data.drive import Drive, simulated_world
 from lvq_perception.data.garden import lawn
-from lvq_perception.types import Box
+from lvq_perception.types import BLOCKED, FREE, UNKNOWN, Box
 from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.drivable import (
-    BLOCKED,
-    FREE,
     ROW_WIDTH,
-    UNKNOWN,
     Flaw,
     GroundReader,
     Lap,
@@ -129,7 +126,6 @@ FAULTS = grey, smeared, torn, muddy, wet, dazzled
 def test_bare_lawn_is_free(read, pixels):
     view = read(pixels)
     assert share(view, FREE) > 0.99
-    assert view.recognised > 0.99
     assert (view.spoilt, view.flaw, view.cause, view.things) == (0, None, "", ())
 
 
@@ -253,7 +249,6 @@ def test_after_a_lap_new_ground_is_unknown_and_its_own_stays_free(read, lap_rows
     assert share(read(with_bed()), FREE, IN_BED) > 0.9
     view = read(with_bed(), site)
     assert share(view, UNKNOWN, IN_BED) > 0.9
-    assert view.unfamiliar > 0.3
     for pixels in grass(), grass() // 3, shaded(grass()):
         assert share(read(pixels, site), FREE) > 0.99
 

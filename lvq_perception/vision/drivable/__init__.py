@@ -20,13 +20,10 @@ from a teaching lap or from a box that the owner drew:
 from lvq_perception.vision.drivable.lap import Lap
 from lvq_perception.vision.drivable.reader import GroundReader
 from lvq_perception.vision.drivable.site import ROW_WIDTH, Site, drive_here_rows, keep_off_rows
-from lvq_perception.vision.drivable.view import BLOCKED, FREE, UNKNOWN, Flaw, GroundView
+from lvq_perception.vision.drivable.view import Flaw, GroundView
 
 __all__ = [
-    "BLOCKED",
-    "FREE",
     "ROW_WIDTH",
-    "UNKNOWN",
     "Flaw",
     "GroundReader",
     "GroundView",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lvq_perception.types import Box
+from lvq_perception.types import BLOCKED, FREE, UNKNOWN, Box
 from lvq_perception.util.arrays import Bools, Floats, Pixels
 from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.drivable.cables import dark_lines
@@ -16,15 +16,7 @@ from lvq_perception.vision.drivable.patches import holds_only_shadow, small_thin
 from lvq_perception.vision.drivable.readout import Readout, Shows, shipped
 from lvq_perception.vision.drivable.site import Site
 from lvq_perception.vision.drivable.spoilt import Blocks
-from lvq_perception.vision.drivable.view import (
-    BLOCKED,
-    FREE,
-    UNKNOWN,
-    Flaw,
-    GroundView,
-    places_under,
-    way_ahead,
-)
+from lvq_perception.vision.drivable.view import Flaw, GroundView, places_under
 from lvq_perception.vision.patch_tokens import Tokens
 
 # Limits on the read-out's probabilities.
@@ -99,8 +91,7 @@ class GroundReader:
         cells[is_blocked | (is_boxed & ~flaws[Flaw.BROKEN])] = BLOCKED
         thing = np.where(is_thing & (shows[Shows.THING] > _THING), shows[Shows.THING], 0)
         things = small_things(thing, is_ground, tokens, region, objects)
-        unfamiliar = float(way_ahead(is_ground & match.unfamiliar & ~is_boxed).mean())
-        view = GroundView(region, cells, *_worst(flaws), unfamiliar, things, shadows)
+        view = GroundView(region, cells, *_worst(flaws), things, shadows)
         self._last = _Pass(view, blocks, flaws)
         return view
 

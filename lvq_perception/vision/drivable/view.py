@@ -3,15 +3,12 @@
 from dataclasses import dataclass
 from enum import Enum
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lvq_perception.types import Box
+from lvq_perception.types import UNKNOWN, Box
 from lvq_perception.vision.detector import Found
 
-UNKNOWN, BLOCKED, FREE = 0, 128, 255
-"""The values of a cell. A blank grid is unknown, and only white is free."""
 Cells = NDArray[np.uint8]
 
 
@@ -36,8 +33,6 @@ class GroundView:
     """The share of the region that is spoilt, and so unknown."""
     flaw: Flaw | None = None
     """What spoils most of that share. None if the share is 0."""
-    unfamiliar: float = 0.0
-    """The share of the way ahead that looks like ground, but like none of the site's."""
     things: tuple[Found, ...] = ()
     """Small patches of not-ground within ground that lie in none of the detector's boxes."""
     shadows: tuple[Box, ...] = ()
@@ -51,17 +46,18 @@ class GroundView:
         """The flaw in words, or an empty string."""
         return self.flaw.value if self.flaw else ""
 
-    @property
-    def recognised(self) -> float:
-        """The share of the way ahead that is free."""
-        return float(np.mean(way_ahead(self.cells) == FREE))
-
-    def mask(self, width: int, height: int) -> Cells:
-        """The state of each pixel of a frame of this size. Outside the region, it is unknown."""
-        mask = np.full((height, width), UNKNOWN, np.uint8)
-        size, nearest = self.region[2:], cv2.INTER_NEAREST_EXACT
-        self.region.cut(mask)[:] = cv2.resize(self.cells, size, interpolation=nearest)
-        return mask
+    def mask(self, width: int, height: int, scale: float = 1.0) -> Cells:
+        """Over a whole frame of this size, scaled. Each pixel has the state of the cell under its
+        middle, and outside the region it is unknown."""
+        padded, indices = np.pad(self.cells, 1, constant_values=UNKNOWN), []
+        x, y, *sides = self.region
+        for whole, start, length, cells in zip(
+            (height, width), (y, x), sides[::-1], self.cells.shape, strict=True
+        ):
+            count = max(1, round(whole * scale))
+            middles = (np.arange(count) + 0.5) * whole / count - start
+            indices.append(np.floor(middles * cells / length).astype(int).clip(-1, cells) + 1)
+        return padded[np.ix_(*indices)]
 
 
 def way_ahead(grid: NDArray) -> NDArray:
