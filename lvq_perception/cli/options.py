@@ -124,6 +124,10 @@ def labelled(dataset: Dataset) -> Dataset:
     boxes = [(row, box) for row, item in enumerate(dataset.items) for box in item.objects]
     if dataset.is_stream and (rows or boxes):
         return with_boxes(dataset, rows, boxes)
+    if dataset.partly_labelled and 0 < len(rows) < len(dataset.items):
+        first = next(item.name for item in dataset.items if item.label is None)
+        note(f"{len(dataset.items) - len(rows)} items have no label, and are left out: {first}, …")
+        return dataset.select(rows)
     dataset.require_labels()
     return dataset
 
@@ -132,15 +136,20 @@ def read_vectors(
     args: argparse.Namespace, profile: Path | None, *, labels: bool, pictures: bool = False
 ) -> Vectors:
     """Load DATA, with or without the need for labels, and give its vectors."""
+    return vectors_of(read_data(args, profile, labels=labels), args, profile, pictures=pictures)
+
+
+def read_data(args: argparse.Namespace, profile: Path | None, *, labels: bool) -> Dataset:
+    """DATA, as far as this profile can use it."""
     header = header_for(profile, settings_of(args))  # Finds a contradiction before the long work.
-    dataset = load_dataset(args.data, args.topic, progress=progress)
+    dataset = load_dataset(args.data, args.topic, progress=progress, labels=labels)
     if profile and dataset.columns:
         dataset = in_order(dataset, recorded_columns(profile))
     if labels:
         dataset = labelled(dataset)
         if dataset.is_stream and OBJECTS in (header.recipe.crop, settings_of(args).get("crop")):
             dataset = _without_false_boxes(dataset)
-    return vectors_of(dataset, args, profile, pictures=pictures)
+    return dataset
 
 
 def _without_false_boxes(dataset: Dataset) -> Dataset:

@@ -58,7 +58,9 @@ def load_bag(path: Path, topic: str | None, progress: Progress) -> Dataset:
         found.add(frame.number, label, int(approach), f"{path}, frame {frame.number}", frame.stamp)
     items = _with_boxes(path, found, frames, [each for each in sent if each[1].box is not None])
     read = partial(_read, path, bag.topic, frames)
-    return Dataset(str(path), items, read, has_images, is_stream=True, backbone=backbone)
+    return Dataset(
+        str(path), items, read, has_images, is_stream=True, backbone=backbone, layout="a bag"
+    )
 
 
 def _with_boxes(

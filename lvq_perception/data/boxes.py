@@ -1,4 +1,4 @@
-"""Pictures with labelled boxes, whichever format they came in, as data sets."""
+"""Pictures with labelled boxes or classes, whichever format they came in, as data sets."""
 
 import logging
 import math
@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lvq_perception.data.dataset import Dataset, Item, ItemList, LabelledBox
-from lvq_perception.data.folders import image_reader
+from lvq_perception.data.image_files import Enclosed, image_reader
 from lvq_perception.types import Box
 from lvq_perception.util.errors import LvqError
+from lvq_perception.util.labels import label_key
 
 log = logging.getLogger(__name__)
 
@@ -36,16 +37,19 @@ class Picture(NamedTuple):
     path: Path
     size: tuple[int, int]
     annotations: list[Annotation]
+    classes: tuple[str, ...] = ()
+    """What was said of the picture as a whole."""
+    enclosed: Enclosed | None = None
 
 
-def whole_pictures(source: Path, pictures: Sequence[Picture]) -> Dataset:
+def whole_pictures(source: Path, pictures: Sequence[Picture], layout: str) -> Dataset:
     """Each picture once, with its boxes in pixels as `Item.objects`."""
     if sum(len(picture.annotations) for picture in pictures) > MAX_BOXES:
         raise LvqError(f"{source} has more than {MAX_BOXES:,} boxes; split it")
     names, items = ItemList(), []
     faults: Counter[str] = Counter()
     examples: dict[str, Path] = {}
-    for number, (path, size, annotations) in enumerate(pictures):
+    for number, (path, size, annotations, _, _) in enumerate(pictures):
         if len(annotations) > MAX_BOXES_A_PICTURE:
             raise LvqError(
                 f"{path} has {len(annotations):,} boxes, and the limit is {MAX_BOXES_A_PICTURE:,} "
@@ -64,11 +68,49 @@ def whole_pictures(source: Path, pictures: Sequence[Picture]) -> Dataset:
         items.append(Item(str(path), None, number, objects=tuple(objects)))
     for fault, count in faults.items():
         log.warning("%s: %d boxes %s, as in %r", source, count, fault, examples[fault].name)
-    return Dataset(str(source), items, image_reader([picture.path for picture in pictures]), True)
+    read = image_reader([picture.enclosed or picture.path for picture in pictures])
+    return Dataset(str(source), items, read, True, layout=layout)
 
 
-def box_by_box(frames: Dataset) -> Dataset:
-    """One item for each box of these pictures. Its frame is the picture that the box is in."""
+def labelled_items(source: Path, pictures: Sequence[Picture], layout: str) -> Dataset:
+    """One item for each box. Where there are no boxes, one for each picture, with its class."""
+    frames = whole_pictures(source, pictures, layout)
+    boxed = {label_key(box.label): box.label for item in frames.items for box in item.objects}
+    if not boxed and any(picture.classes for picture in pictures):
+        return replace(frames, items=_by_class(source, pictures), partly_labelled=True)
+    # Beside boxes, tags such as `night` describe the scene. One that names a class is a lesson.
+    whole = [
+        row
+        for row, picture in enumerate(pictures)
+        if not picture.annotations
+        and len(picture.classes) == 1
+        and label_key(picture.classes[0]) in boxed
+    ]
+    if tags := sorted({tag for p in pictures for tag in p.classes if label_key(tag) not in boxed}):
+        log.warning(
+            "%s has boxes, so its tags of whole pictures are left out: %r", source, tags[:9]
+        )
+    items = list(frames.items)
+    for row in whole:  # Its approach has a number that no box has.
+        label = boxed[label_key(pictures[row].classes[0])]
+        items[row] = Item(items[row].name, label, MAX_BOXES + row)
+    return _box_by_box(replace(frames, items=items), whole)
+
+
+def _by_class(source: Path, pictures: Sequence[Picture]) -> list[Item]:
+    found = ItemList()
+    for path, _, _, classes, _ in pictures:
+        if len({label_key(label) for label in classes}) > 1:
+            raise LvqError(
+                f"{source}: {path.name} has the classes {classes[0]!r} and {classes[-1]!r}, and a "
+                "lesson has one; keep one of them, or draw a box around each object"
+            )
+        found.add(str(path), classes[0] if classes else None, None, f"{source}, {path.name}")
+    return found.items
+
+
+def _box_by_box(frames: Dataset, whole: Sequence[int]) -> Dataset:
+    """These rows, and an item for each box. Its frame is the picture that the box is in."""
     boxes = [(n, found) for n, item in enumerate(frames.items) for found in item.objects]
     single = [(n, found) for n, found in boxes if not found.crowd]
     if not single:
@@ -77,7 +119,7 @@ def box_by_box(frames: Dataset) -> Dataset:
         )
     if crowds := len(boxes) - len(single):
         log.warning("%s: left out %d boxes around crowds", frames.name, crowds)
-    return with_boxes(frames, [], single)
+    return with_boxes(frames, whole, single)
 
 
 def with_boxes(

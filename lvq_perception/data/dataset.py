@@ -1,5 +1,6 @@
 """What every source of frames looks like to the rest of the package."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from lvq_perception.util.arrays import Floats
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.labels import clean_label, label_key
 
+_LISTED_CLASSES = 50
 _STREAM_CURE = (
     "record the `teach` topic with a bag's frames, or put a video in a folder named after its "
     "label and name the folder above"
@@ -65,6 +67,10 @@ class Dataset:
     backbone: str | None = None
     columns: tuple[str, ...] = ()
     """The names of a table's features, if it has a header."""
+    layout: str = ""
+    """What the source was taken for, in words."""
+    partly_labelled: bool = False
+    """Whether the source itself says that some items have no label, as a labelling tool does."""
 
     def packed(self) -> Iterator[Packed]:
         """The frames in item order, for a caller that decodes them itself."""
@@ -90,6 +96,17 @@ class Dataset:
             groups.setdefault(item.approach, []).append(index)
         return list(groups.values())
 
+    def summary(self) -> str:
+        """Which layout was read, and how many items of which classes it holds."""
+        counts = Counter(item.label for item in self.items if item.label is not None)
+        classes = [f"{label} ({count})" for label, count in counts.most_common(_LISTED_CLASSES)]
+        if len(counts) > len(classes):
+            classes.append(f"and {len(counts) - len(classes)} more")
+        return (
+            f"Read {self.name} as {self.layout}: {len(self.items)} items "
+            f"of {len(counts)} classes: {', '.join(classes)}."
+        )
+
     def require_labels(self) -> None:
         """Refuse data with an unlabelled item."""
         for item in self.items:
@@ -98,7 +115,8 @@ class Dataset:
             if self.is_stream:
                 what, cure = f"frame {item.name}", _STREAM_CURE
             elif self.has_images:
-                what, cure = str(item.name), "put each image in a folder named after its label"
+                what = str(item.name)
+                cure = "put each image in a folder named after its label, or add the annotations"
             else:
                 what, cure = f"row {item.name} (from 0)", "fill the `label` column (`y` in .npz)"
             raise LvqError(f"{self.name}: {what} has no label; {cure}")
@@ -144,4 +162,6 @@ def in_memory(array: NDArray[Any]) -> Packed:
 
 def of_vectors(name: str, items: list[Item], vectors: Floats) -> Dataset:
     """A data set with one row of `vectors` for each item."""
-    return Dataset(name, items, lambda rows: (in_memory(vectors[row]) for row in rows), False)
+    return Dataset(
+        name, items, lambda rows: (in_memory(vectors[row]) for row in rows), False, layout="a table"
+    )

@@ -1,31 +1,53 @@
-"""Image folders: `label/approach/frame`, `label/image`, or loose images without labels."""
+"""The files in a folder, sorted by what they hold."""
 
-import logging
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from lvq_perception.data.dataset import Dataset, ItemList, Packed
-from lvq_perception.util import limits
-from lvq_perception.util.arrays import Pixels
 from lvq_perception.util.errors import LvqError
-from lvq_perception.vision.decoding import decode_compressed
-
-log = logging.getLogger(__name__)
 
 IMAGE_SUFFIXES = {
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".webp"),
-    *(".tif", ".tiff", ".ppm", ".pgm", ".pnm", ".gif", ".jp2"),
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".webp", ".heic", ".heif", ".hif"),
+    *(".tif", ".tiff", ".ppm", ".pgm", ".pnm", ".gif", ".jp2", ".avif", ".mpo"),
 }
 VIDEO_SUFFIXES = {
     *(".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".ogv", ".flv"),
-    *(".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".h264", ".h265", ".mjpeg", ".mjpg"),
+    *(".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".mjpeg", ".mjpg"),
+    *(".h264", ".264", ".avc", ".h265", ".265", ".hevc"),
 }
-UNREADABLE_SUFFIXES = {".heic", ".heif", ".avif", ".jxl", ".dng", ".cr2", ".nef", ".arw"}
-SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
-LARGEST_FILE = 8 * limits.IMAGE_PIXELS + 2**20  # Four 16-bit channels, uncompressed, and a header.
+BAG_SUFFIXES = {".bag", ".db3", ".mcap"}
+ARCHIVE_SUFFIXES = {".zip", ".gz", ".tgz", ".tar", ".xz", ".bz2", ".7z", ".rar"}
+_RAW_PHOTO_SUFFIXES = {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2", ".pef"}
+_UNREADABLE_SUFFIXES = {".jxl", ".psd", ".exr", ".tga", ".vob", ".mxf", ".y4m", ".svo", ".svo2"}
+_COPY_SUFFIXES = {".thm", ".lrv", ".lrf", ".bak", ".jpg_original"}
+"""Previews that cameras write beside a video, and editors' backups."""
+_SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+
+_PICTURE_START = re.compile(rb"\xff\xd8\xff|\x89PNG\r\n|....ftyp(hei[cx]|mif1|avif)", re.DOTALL)
+_VIDEO_START = re.compile(
+    # A unit of H.264 (a slice, SEI, SPS, PPS or delimiter) or of H.265, MP4, Matroska, or AVI.
+    rb"\0{2,3}\x01([\x01\x21\x41\x61\x25\x45\x65\x06\x09\x27\x47\x67\x28\x68]|[\x40\x46\x4e]\x01)"
+    rb"|....ftyp(?!M4A|crx)|\x1aE\xdf\xa3|RIFF....AVI ",
+    re.DOTALL,
+)
+
+
+@dataclass
+class Contents:
+    """All the files under a folder, in a person's order."""
+
+    media: list[Path] = field(default_factory=list)
+    """Pictures and videos."""
+    videos: set[Path] = field(default_factory=set)
+    unreadable: dict[Path, str] = field(default_factory=dict)
+    """Files that hold pictures which cannot be read from here, each with its cure."""
+    others: list[Path] = field(default_factory=list)
+
+    @property
+    def images(self) -> list[Path]:
+        """The media that are no videos."""
+        return [path for path in self.media if path not in self.videos]
 
 
 def entries(folder: Path) -> list[Path]:
@@ -35,55 +57,84 @@ def entries(folder: Path) -> list[Path]:
         parts = re.split(r"([0-9]+)", path.name.lower())
         return [int(part) if n % 2 else part for n, part in enumerate(parts)], path.name
 
-    visible = (p for p in folder.iterdir() if p.name[0] != "." and p.name not in SYSTEM_FOLDERS)
+    visible = (p for p in folder.iterdir() if p.name[0] != "." and p.name not in _SYSTEM_FOLDERS)
     return sorted(visible, key=order)
 
 
-def find_images(folder: Path) -> list[Path]:
-    """The images under a folder. Those in a format that cannot be read cost one warning."""
-    files = list(_walk(folder, frozenset()))
-    if others := [path for path in files if path.suffix.lower() in UNREADABLE_SUFFIXES]:
-        log.warning(
-            "left out %d images in a format that cannot be read, such as %r; "
-            "convert them to JPEG or PNG",
-            len(others),
-            str(others[0]),
-        )
-    return [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
+def contents_of(folder: Path) -> Contents:
+    """Each file goes by its suffix, or by its first bytes if the suffix says nothing."""
+    found = Contents()
+    for path in _walk(folder, frozenset()):
+        suffix = Path(path.name.removesuffix(".zstd")).suffix.lower()
+        if suffix in _COPY_SUFFIXES:
+            continue
+        if suffix in _RAW_PHOTO_SUFFIXES | _UNREADABLE_SUFFIXES:
+            found.unreadable[path] = "convert it to JPEG or MP4"
+        elif suffix in BAG_SUFFIXES:
+            found.unreadable[path] = "name a bag by itself"
+        elif suffix in ARCHIVE_SUFFIXES and path.parent != folder:
+            found.unreadable[path] = "unpack it"  # At the top, it is what the folder came from.
+        elif is_image(path):
+            found.media.append(path)
+        elif is_video(path):
+            found.media.append(path)
+            found.videos.add(path)
+        else:
+            found.others.append(path)
+    developed = {path.with_suffix("") for path in found.media}
+    for path in list(found.unreadable):
+        if path.suffix.lower() in _RAW_PHOTO_SUFFIXES and path.with_suffix("") in developed:
+            del found.unreadable[path]
+    return found
 
 
-def load_images(root: Path, images: Sequence[Path]) -> Dataset:
-    """The images, labelled by the folders between them and `root` (a folder, or the one image)."""
-    found = ItemList()
-    for path in images:
-        folders = path.relative_to(root).parts[:-1]
-        if len(folders) > 2:
-            raise LvqError(
-                f"{path} lies deeper than label/approach/frame; "
-                "name the folder that holds one folder for each label"
-            )
-        label = folders[0] if folders else None
-        found.add(str(path), label, folders if len(folders) == 2 else None, str(path))
-    return Dataset(str(root), found.items, image_reader(images), True)
+def is_image(path: Path) -> bool:
+    """Whether a file is a picture."""
+    suffix = path.suffix.lower()
+    return suffix in IMAGE_SUFFIXES or (
+        suffix not in VIDEO_SUFFIXES | _RAW_PHOTO_SUFFIXES and _starts(path, _PICTURE_START)
+    )
 
 
-def image_reader(images: Sequence[Path]) -> Callable[[Sequence[int]], Iterator[Packed]]:
-    """`Dataset.read` for these files. One that is wanted several times in a row is read once."""
-
-    def read(wanted: Sequence[int]) -> Iterator[Packed]:
-        for index, repeats in groupby(wanted):
-            frame = _read(images[index])
-            if (count := len(list(repeats))) > 1:
-                frame = frame._replace(decode=cache(frame.decode))
-            yield from [frame] * count
-
-    return read
+def is_video(path: Path) -> bool:
+    """Whether a file that is no picture is a video."""
+    return path.suffix.lower() in VIDEO_SUFFIXES or _starts(path, _VIDEO_START)
 
 
-def find_videos(folder: Path) -> list[Path]:
-    """The videos in a folder of `label/video`."""
-    inside = (path for label in entries(folder) if label.is_dir() for path in entries(label))
-    return [path for path in inside if path.suffix.lower() in VIDEO_SUFFIXES]
+def some_names(paths: Sequence[Path], root: Path) -> str:
+    """The first few files for a message, as seen from `root`."""
+    names = [str(path.relative_to(root) if path.is_relative_to(root) else path) for path in paths]
+    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+
+
+class AnyCase:
+    """Finds files whose names came from a system that ignores case."""
+
+    def __init__(self) -> None:
+        self._listings: dict[Path, dict[str, Path]] = {}
+
+    def find(self, folder: Path, *parts: str) -> Path | None:
+        """What lies at `folder/parts`, as written or else in another case."""
+        for part in parts:
+            if part == ".." or (
+                len(part.encode(errors="replace")) < 256 and (folder / part).exists()
+            ):
+                folder /= part
+                continue
+            if folder not in self._listings:
+                inside = folder.iterdir() if folder.is_dir() else ()
+                self._listings[folder] = {path.name.lower(): path for path in inside}
+            if (found := self._listings[folder].get(part.lower())) is None:
+                return None
+            folder = found
+        return folder
+
+
+def _starts(path: Path, pattern: re.Pattern[bytes]) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return bool(pattern.match(file.read(16)))
 
 
 def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
@@ -95,19 +146,3 @@ def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
             yield from _walk(path, above | {real})
         else:
             yield path
-
-
-def _read(path: Path) -> Packed:
-    if not path.is_file():
-        raise LvqError(f"{path} is gone, or is a broken link; restore or remove it")
-    if path.stat().st_size > LARGEST_FILE:
-        raise LvqError(f"{path} is larger than {LARGEST_FILE >> 20} MiB; scale the image down")
-    content = path.read_bytes()
-
-    def decode() -> Pixels:
-        try:
-            return decode_compressed(content)
-        except LvqError as error:
-            raise LvqError(f"{path}: {error}") from None
-
-    return Packed((content,), decode)

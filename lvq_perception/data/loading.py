@@ -2,52 +2,61 @@
 
 from pathlib import Path
 
-from lvq_perception.data.boxes import Picture, box_by_box, whole_pictures
-from lvq_perception.data.coco import find_coco, read_coco
-from lvq_perception.data.dataset import Dataset
+from lvq_perception.data.boxes import labelled_items, whole_pictures
+from lvq_perception.data.dataset import Dataset, Item
 from lvq_perception.data.folders import (
-    IMAGE_SUFFIXES,
-    VIDEO_SUFFIXES,
+    ARCHIVE_SUFFIXES,
+    BAG_SUFFIXES,
+    Contents,
+    contents_of,
     entries,
-    find_images,
-    find_videos,
-    load_images,
+    is_image,
+    is_video,
+    some_names,
 )
+from lvq_perception.data.formats.locating import PictureFinder, data_root
+from lvq_perception.data.formats.reading import read_annotations
+from lvq_perception.data.formats.recognition import FORMATS, format_of
+from lvq_perception.data.formats.yolo import YAML_SUFFIXES, read_yolo, yolo_root
+from lvq_perception.data.image_files import image_reader
+from lvq_perception.data.layouts import Annotated, load_folder
 from lvq_perception.data.npz import load_npz
 from lvq_perception.data.tables import load_pair, load_table
-from lvq_perception.data.yolo import YAML_SUFFIXES, read_yolo, yolo_root
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.progress import Progress, silent
+from lvq_perception.util.text_files import read_json
 
-BAG_SUFFIXES = {".bag", ".db3", ".mcap"}
 TABLE_SUFFIXES = {".csv", ".tsv", ".data", ".npz"}
-KINDS = "an image folder, a video, COCO JSON, a YOLO folder, a table or a bag"
+KINDS = "a folder of images or videos, a labelling tool's export, a video, a table or a bag"
 CURES = {
     **dict.fromkeys((".xlsx", ".xls", ".ods", ".numbers", ".parquet"), "save it as CSV"),
-    **dict.fromkeys((".zip", ".gz", ".tgz", ".tar", ".xz", ".bz2", ".7z"), "unpack it"),
-    **dict.fromkeys((".heic", ".heif"), "convert it to JPEG files"),
+    **dict.fromkeys(ARCHIVE_SUFFIXES, "unpack it"),
     **dict.fromkeys((".npy", ".pkl", ".mat"), "save it with numpy.savez(path, X=vectors)"),
     ".active": "finish it with `rosbag reindex` and `rosbag fix`",
 }
 
 
 def load_dataset(
-    path: Path | str, topic: str | None = None, *, progress: Progress = silent
+    path: Path | str, topic: str | None = None, *, progress: Progress = silent, labels: bool = True
 ) -> Dataset:
-    """Any kind of DATA. `topic` picks a bag's frames. COCO and YOLO give one item a box."""
-    found = _load(Path(path).expanduser(), topic, progress)
-    return found if isinstance(found, Dataset) else box_by_box(whole_pictures(Path(path), found))
+    """Any kind of DATA. `topic` picks a bag's frames. Annotated pictures give one item a box.
+
+    A folder with annotations or media that would go unread is refused, unless the caller has no
+    use for its `labels`.
+    """
+    found = _load(Path(path).expanduser(), topic, progress, labels)
+    return found if isinstance(found, Dataset) else labelled_items(Path(path), *found)
 
 
 def load_frames(
     path: Path | str, topic: str | None = None, *, progress: Progress = silent
 ) -> Dataset:
-    """As `load_dataset`, but COCO and YOLO give each picture once, with its `Item.objects`."""
-    found = _load(Path(path).expanduser(), topic, progress)
-    return found if isinstance(found, Dataset) else whole_pictures(Path(path), found)
+    """As `load_dataset` without labels, but each annotated picture once, with `Item.objects`."""
+    found = _load(Path(path).expanduser(), topic, progress, False)
+    return found if isinstance(found, Dataset) else whole_pictures(Path(path), *found)
 
 
-def _load(path: Path, topic: str | None, progress: Progress) -> Dataset | list[Picture]:
+def _load(path: Path, topic: str | None, progress: Progress, labels: bool) -> Dataset | Annotated:
     if not path.exists():
         raise LvqError(f"{path} does not exist; name {KINDS}")
     if path.name == "metadata.yaml":
@@ -56,20 +65,15 @@ def _load(path: Path, topic: str | None, progress: Progress) -> Dataset | list[P
         from lvq_perception.data.bag_loading import load_bag  # rosbags is slow to import.
 
         return load_bag(path, topic, progress)
-    coco = find_coco(path) if path.is_dir() else []
-    images = find_images(path) if path.is_dir() and not coco else []
-    if path.is_dir() and not (coco or images) and (source := _only_source(path)):
-        return _load(source, topic, progress)
+    if path.is_dir():
+        found = contents_of(path)
+        files = {file: kind for file in found.others if (kind := format_of(file))}
+        if not files and not found.images and (source := _only_source(path, found)):
+            return _load(source, topic, progress, labels)
     if topic is not None:
         raise LvqError(f"{path} is no bag, so it has no topic {topic}; leave the topic out")
-    if coco:
-        return read_coco(coco, progress)
-    if images:
-        return read_yolo(path, images, progress) or load_images(path, images)
     if path.is_dir():
-        from lvq_perception.data.video import load_clips  # So is PyAV.
-
-        return load_clips(path, find_videos(path), progress)
+        return load_folder(path, found, files, progress, labels)
     return _load_file(path, progress)
 
 
@@ -85,42 +89,55 @@ def _is_bag(path: Path) -> bool:
 
 def _holds_more_than_a_bag(folder: Path) -> bool:
     suffixes = {path.suffix.lower() for path in entries(folder)}
-    return bool(suffixes & {*TABLE_SUFFIXES, ".bag"} or find_images(folder))
+    return bool(suffixes & {*TABLE_SUFFIXES, ".bag"} or contents_of(folder).images)
 
 
-def _only_source(folder: Path) -> Path | None:
-    """The one data file in a folder without images. None if it is a folder of `label/video`."""
+def _only_source(folder: Path, found: Contents) -> Path | None:
+    """The one data file in a folder without images. None if videos lie in folders of their own."""
+    if any(video.parent != folder for video in found.videos):
+        return None
     files = [path for path in entries(folder) if path.is_file()]
     sources = [path for path in files if path.suffix.lower() in TABLE_SUFFIXES | BAG_SUFFIXES]
-    sources = sources or [path for path in files if path.suffix.lower() in VIDEO_SUFFIXES]
-    if not sources and find_videos(folder):
-        return None
+    sources += found.media
+    if not sources and found.unreadable:
+        first, cure = next(iter(found.unreadable.items()))
+        raise LvqError(
+            f"{folder} holds only files that are not read from it, such as {first}; {cure}"
+        )
     if not sources:
         raise LvqError(
             f"{folder} holds no images, video, table or bag; "
             "name a folder of label/approach/frame.jpg, or a file"
         )
     if len(sources) > 1:
-        names = ", ".join(path.name for path in sources[:10])
+        names = some_names(sources, folder)
         raise LvqError(f"{folder} holds {len(sources)} data files ({names}); name one of them")
     return sources[0]
 
 
-def _load_file(path: Path, progress: Progress) -> Dataset | list[Picture]:
+def _load_file(path: Path, progress: Progress) -> Dataset | Annotated:
     suffix = path.suffix.lower()
-    if suffix in VIDEO_SUFFIXES:
-        from lvq_perception.data.video import load_video
+    if is_image(path):
+        return Dataset(str(path), [Item(str(path), None, 0)], image_reader([path]), True)
+    if is_video(path):
+        from lvq_perception.data.video import load_video  # PyAV is an extra.
 
         return load_video(path, progress)
-    if suffix == ".json":
-        return read_coco([path], progress)
+    if kind := format_of(path):
+        finder = PictureFinder(data_root(path))
+        return Annotated(read_annotations(path, {path: kind}, finder, progress), kind.name)
+    if suffix in (".json", ".xml"):
+        if suffix == ".json":
+            read_json(path)  # Says where it is broken, if it is.
+        raise LvqError(
+            f"{path} is not COCO JSON, nor in another format that is read; "
+            f"export {FORMATS}, or if it is a table save it as CSV"
+        )
     if suffix in YAML_SUFFIXES:
         root = yolo_root(path)
-        if pictures := read_yolo(root, find_images(root), progress, path):
-            return pictures
+        if pictures := read_yolo(root, contents_of(root).images, progress, path)[0]:
+            return Annotated(pictures, "YOLO")
         raise LvqError(f"{root} has no `images` with `labels`; put {path.name} beside those two")
-    if suffix in IMAGE_SUFFIXES:
-        return load_images(path, [path])
     if suffix in CURES:
         raise LvqError(f"{path}: a {suffix} file cannot be read; {CURES[suffix]}")
     if suffix == ".npz":

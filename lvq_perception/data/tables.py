@@ -54,10 +54,10 @@ def load_table(path: Path) -> Dataset:
         raise LvqError(f"{path} is larger than {LARGEST_FILE >> 20} MiB; save it as .npz")
     text = read_text(path)
     delimiter = max(DELIMITERS, key=lambda each: _fit(path, text[: 2**20], each))
-    header, rows = _find_header(path, list(_rows(path, text, delimiter, strict=True)))
+    header, rows = _find_header(path, list(read_rows(path, text, delimiter, strict=True)))
     if not rows:
         raise LvqError(f"{path} has no rows of numbers; give a table with one frame a row")
-    names = [_name(cell) for cell in header.cells] if header else []
+    names = [column_name(cell) for cell in header.cells] if header else []
     label, approach = (_find(path, names, choices) for choices in (LABEL_NAMES, APPROACH_NAMES))
     others = [n for n in _columns(path, header or rows[0], rows) if n not in (label, approach)]
     features = [
@@ -108,7 +108,7 @@ def load_pair(data: Path, labels: Path) -> Dataset:
 def _fit(path: Path, text: str, delimiter: str) -> tuple[bool, float]:
     """The right delimiter leaves the most numbers. `csv.Sniffer` would cut at decimal commas."""
     try:
-        rows = list(islice(_rows(path, text, delimiter, strict=False), SAMPLE_ROWS))
+        rows = list(islice(read_rows(path, text, delimiter, strict=False), SAMPLE_ROWS))
     except LvqError:
         return False, -1
     parted = [cell for row in rows if len(row.cells) > 1 for cell in row.cells]
@@ -119,7 +119,8 @@ def _fit(path: Path, text: str, delimiter: str) -> tuple[bool, float]:
     return delimiter != " " and "label" in map(str.lower, parted), numbers / max(len(cells), 1)
 
 
-def _rows(path: Path, text: str, delimiter: str, strict: bool) -> Iterator[Row]:
+def read_rows(path: Path, text: str, delimiter: str, strict: bool) -> Iterator[Row]:
+    """The rows of a file's text."""
     lines: Iterator[str] = io.StringIO(text, newline=None)
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
@@ -143,7 +144,8 @@ def _title(header: Row | None, column: int) -> str:
     return f"column {column + 1}" + (f" ({name!r})" if name else "")
 
 
-def _name(cell: str) -> str:
+def column_name(cell: str) -> str:
+    """A header's cell in the one spelling in which it is compared."""
     return " ".join(cell.lower().replace("_", " ").split()).removeprefix("# ").rstrip(".:")
 
 
@@ -153,7 +155,7 @@ def _find_header(path: Path, rows: list[Row]) -> tuple[Row | None, list[Row]]:
     header, above = None, []
     for row in rows[:SAMPLE_ROWS]:
         filled = [cell for cell in row.cells if cell]
-        names = {_name(cell) for cell in filled}
+        names = {column_name(cell) for cell in filled}
         numbers = sum(bool(NUMBER.fullmatch(cell)) for cell in filled)
         is_wide = 2 * len(filled) > widths[len(widths) // 2]  # A title is not.
         is_named = is_wide and len(filled) > 1 and bool(names & {*LABEL_NAMES, *APPROACH_NAMES})

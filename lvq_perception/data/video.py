@@ -4,13 +4,13 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import groupby, islice
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from lvq_perception.data.bag_labels import runs_and_laps
-from lvq_perception.data.dataset import Dataset, Item, ItemList, Packed
+from lvq_perception.data.dataset import Dataset, Item, Packed
 from lvq_perception.data.video_library import av
 from lvq_perception.util.arrays import Floats, Pixels
 from lvq_perception.util.errors import LvqError
@@ -28,25 +28,11 @@ USUAL_RATE = 25.0
 
 def load_video(path: Path, progress: Progress) -> Dataset:
     """A stream without labels. Stamps are the video's own, in seconds from its first frame."""
-    stamps = _stamps(path, progress)
+    stamps = frame_times(path, progress)
     runs, _ = runs_and_laps(stamps, stamps)
     items = [Item(n, None, int(runs[n]), float(stamp)) for n, stamp in enumerate(stamps)]
-    return Dataset(str(path), items, partial(_read, path), has_images=True, is_stream=True)
-
-
-def load_clips(root: Path, videos: Sequence[Path], progress: Progress) -> Dataset:
-    """A folder of `label/video`, in which each video is one approach."""
-    found, places = ItemList(), []
-    for path in videos:
-        for number, stamp in enumerate(_stamps(path, progress)):
-            found.add(f"{path}#{number}", path.parent.name, path, str(path), float(stamp))
-            places.append((path, number))
-
-    def read(wanted: Sequence[int]) -> Iterator[Packed]:
-        for path, group in groupby((places[index] for index in wanted), lambda place: place[0]):
-            yield from _read(path, [number for _, number in group])
-
-    return Dataset(str(root), found.items, read, has_images=True)
+    read = partial(read_frames, path)
+    return Dataset(str(path), items, read, has_images=True, is_stream=True, layout="a video")
 
 
 @contextmanager
@@ -95,7 +81,8 @@ def _decoded(container: av.container.InputContainer, faults: list[str]) -> Itera
         faults.append(str(error.strerror))
 
 
-def _stamps(path: Path, progress: Progress) -> Floats:
+def frame_times(path: Path, progress: Progress) -> Floats:
+    """The time of each sound frame, in seconds from the first."""
     faults: list[str] = []
     too_long = LvqError(
         f"{path} has more than {MAX_FRAMES:,} frames or {MAX_HOURS} hours; split it"
@@ -131,7 +118,7 @@ def _promised_seconds(container: av.container.InputContainer) -> float:
     return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0.0
 
 
-def _read(path: Path, wanted: Sequence[int]) -> Iterator[Packed]:
+def read_frames(path: Path, wanted: Sequence[int]) -> Iterator[Packed]:
     """A step back opens the file again, since only decoding from the start counts frames surely."""
     done = 0
     while done < len(wanted):

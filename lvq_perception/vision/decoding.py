@@ -59,11 +59,14 @@ def read_image(path: str | os.PathLike[str]) -> Pixels:
         raise LvqError(f"cannot read {path} ({error.strerror}); check the path") from error
 
 
-def image_header(path: Path) -> tuple[tuple[int, int], int]:
+def image_header(path: Path, content: bytes | None = None) -> tuple[tuple[int, int], int]:
     """The width and height of an image file once it is upright, and its EXIF orientation
-    if that turns it by a quarter (5 to 8), else 1."""
+    if that turns it by a quarter (5 to 8), else 1. `content` stands in for the file's own."""
     try:
-        with path.open("rb") as file, _checked(file, str(path)) as image:
+        with (
+            io.BytesIO(content) if content else path.open("rb") as file,
+            _checked(file, str(path)) as image,
+        ):
             if (
                 image.format == "TIFF"
             ):  # Whether Pillow gives its size turned depends on the version.

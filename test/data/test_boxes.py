@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lvq_perception.data import boxes, coco
+from lvq_perception.data import boxes
+from lvq_perception.data.formats import recognition
 from lvq_perception.data.loading import load_dataset, load_frames
 from lvq_perception.util.errors import LvqError
 from support.data import column, save_image
@@ -204,7 +205,7 @@ def test_two_coco_files_about_the_same_pictures_are_not_mixed(tmp_path):
     [
         (boxes, "MAX_BOXES_A_PICTURE", "2 boxes, and the limit is 1"),
         (boxes, "MAX_BOXES", "more than 1 boxes"),
-        (coco, "MAX_FILE_BYTES", "larger than"),
+        (recognition, "MAX_FILE_BYTES", "larger than"),
     ],
 )
 def test_oversized_annotations_are_refused(tmp_path, monkeypatch, module, limit, cause):
@@ -233,6 +234,7 @@ def test_other_json_and_captions_leave_an_image_folder_as_it_is(tmp_path):
         ("images", "labels", "labels/classes.txt", "rake\nhose", "."),
         ("obj_train_data", "obj_train_data", "obj.names", "rake\nhose\n", "."),  # CVAT
         (".", ".", "classes.txt", "rake\nhose\n", "."),  # labelImg
+        ("Images/Train", "LABELS/train", "DATA.YAML", "names: [rake, hose]", "."),
     ],
 )
 def test_yolo_is_read_in_each_tools_layout(tmp_path, caplog, image, labels, names, text, named):
@@ -249,6 +251,7 @@ def test_yolo_is_read_in_each_tools_layout(tmp_path, caplog, image, labels, name
     [
         ("0 0.1 0.4 0.4 0.4 0.25 0.6", ""),
         ("0.0\t0.25  0.5 0.3 0.2 0.87\n\n", ""),
+        ("0 0.25 0.5 0.3 0.2 0.87 1", ""),
         ("0 0.25 0.5 0.3 0.2\n0 0.25 0.5 0.3 0.2", ""),
         ("0 0.25 0.5 0.3 0.2 0.9 0.9 2 0 0 0", "kpt_shape: [2, 3]"),
     ],
@@ -257,10 +260,11 @@ def test_outlines_confidences_repeats_and_keypoints_give_the_same_box(tmp_path, 
     assert lessons(yolo_folder(tmp_path, line, f"names: [rake]\n{more}")) == BOTH[:1]
 
 
-def test_a_sixth_column_of_whole_numbers_names_tracks(tmp_path):
-    yolo_folder(tmp_path, "0 0.25 0.5 0.3 0.2 4\n0 0.6 0.5 0.2 0.8 9")
+@pytest.mark.parametrize("confidence", ["", "0.9"])
+def test_a_last_column_of_whole_numbers_names_tracks(tmp_path, confidence):
+    yolo_folder(tmp_path, f"0 0.25 0.5 0.3 0.2 {confidence} 4\n0 0.6 0.5 0.2 0.8 {confidence} 9")
     save_image(tmp_path / "images/b.png", scene())
-    write(tmp_path / "labels/b.txt", "0 0.6 0.5 0.2 0.8 4")
+    write(tmp_path / "labels/b.TXT", f"0 0.6 0.5 0.2 0.8 {confidence} 4")
     assert load_dataset(tmp_path).approaches() == [[0, 2], [1]]
 
 
@@ -282,6 +286,7 @@ def test_yolo_names_stay_text_and_numbers_stand_in_for_missing_names(tmp_path, c
         ("rake 0.5 0.5 0.1 0.1", "class number"),
         ("0 0.5 0.5 0.1", "x y width height"),
         ("0 0.5 0.5 nan 0.1", "x y width height"),
+        ("0 0.5 0.5 0.1 0.1\n0 0.5 0.5 0.1 0.1 0.9 1", "line 2 may be a triangle"),
         ("", "no box"),
     ],
 )

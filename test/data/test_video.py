@@ -10,7 +10,7 @@ from lvq_perception.data.loading import load_dataset
 from lvq_perception.data.video_writing import video_writer
 from lvq_perception.util import limits
 from lvq_perception.util.errors import LvqError
-from support.data import blues, column, shade
+from support.data import blues, column, image_folder, shade
 
 SIZE = (64, 48)
 
@@ -100,6 +100,15 @@ def test_a_folder_of_labelled_videos_has_one_approach_a_video(tmp_path):
     assert column(dataset, "label") == ["hose"] * 2 + ["rake"] * 4
     assert dataset.approaches() == [[0, 1], [2, 3, 4], [5]]
     assert blues(dataset) == pytest.approx([0, 20, 0, 20, 40, 0], abs=6)
+
+
+def test_videos_beside_photos_are_read_too(tmp_path):
+    by_opencv(tmp_path / "train/rake/1.mp4", shades(2))
+    image_folder(tmp_path, ["train/rake/2.png", "val/hose/1.png"])
+    dataset = load_dataset(tmp_path)
+    assert column(dataset, "label") == ["rake"] * 3 + ["hose"]
+    assert dataset.approaches() == [[0, 1], [2], [3]]
+    assert blues(dataset) == pytest.approx([0, 20, 0, 10], abs=6)
 
 
 def test_a_cut_off_video_gives_its_sound_frames_and_a_warning(tmp_path, caplog):

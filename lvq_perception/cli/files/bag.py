@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    dataset = load_dataset(args.data, args.topic, progress=progress)
+    dataset = load_dataset(args.data, args.topic, progress=progress, labels=not args.no_labels)
     labelled = {item.approach for item in dataset.items if item.label is not None}
     taught = set() if args.no_labels else labelled
     write_bag(

@@ -19,9 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     Profile.require_exists(args.profile)
     share_cores(Cores.pick(vars(args)).math_threads)
-    checks = []
-    if args.data is not None:
-        checks = read_vectors(args, args.profile, labels=True, pictures=True).lessons()
+    data = args.data and read_vectors(args, args.profile, labels=True, pictures=True)
+    checks = data.lessons() if data else []
     with Recognizer(args.profile, progress=progress) as recognizer:
         count = len(recognizer.calibrate(checks).novelties)
+    if data:
+        say(data.dataset.summary())
     say(f"Calibrated {args.profile} on {count} held-out approaches.")

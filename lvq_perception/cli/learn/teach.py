@@ -9,6 +9,7 @@ from lvq_perception.cli.options import (
     add_profile,
     add_settings,
     keep_calibrated,
+    read_data,
     read_vectors,
 )
 from lvq_perception.cli.output import progress, say
@@ -23,9 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data(parser)
     add_profile(parser)
     add_settings(parser, Recipe)
+    parser.add_argument("--dry-run", action="store_true", help="say what DATA holds; teach nothing")
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.dry_run:
+        say(read_data(args, args.profile, labels=True).summary())
+        return
     data = read_vectors(args, args.profile, labels=True, pictures=True)
     lessons = _with_corrections(data)
     with Recognizer(args.profile, progress=progress, **data.settings) as recognizer:
@@ -33,6 +38,7 @@ def run(args: argparse.Namespace) -> None:
             record_columns(recognizer.profile, data.dataset.columns)
         receipts = recognizer.teach_all(lessons)
         new = [receipt for receipt in receipts if not receipt.repeated]
+        say(data.dataset.summary())
         say(
             f"Taught {len(new)} approaches ({sum(receipt.frames for receipt in new)} frames); "
             f"{args.profile} knows {len(recognizer.labels)} classes."

@@ -23,6 +23,7 @@ def run(args: argparse.Namespace) -> None:
     with Recognizer.train(args.profile, lessons, progress=progress, **data.settings) as recognizer:
         record_columns(recognizer.profile, data.dataset.columns)
         classes = len(recognizer.labels)
+        say(data.dataset.summary())
         say(f"Trained {args.profile} on {len(lessons)} approaches of {classes} classes.")
         lacks = recognizer.model.missing_for_calibration()
         say(f"It is uncalibrated, and needs {lacks}." if lacks else "It is calibrated.")

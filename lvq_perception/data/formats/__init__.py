@@ -1,0 +1,1 @@
+"""What labelling tools export: one reader a format, and what the readers share."""
