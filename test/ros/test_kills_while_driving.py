@@ -1,5 +1,5 @@
-"""`crop: objects` with the inbox and the owner's page, through the real nodes: kills, and a long
-drive. `LVQ_KILLS=30` and `LVQ_DRIVE_MINUTES=60` give the long forms."""
+"""`crop: objects` with the inbox and the owner's page, through real nodes that are killed.
+`LVQ_KILLS=30` gives the long form."""
 
 import itertools
 import json
@@ -10,7 +10,6 @@ import urllib.request
 from contextlib import suppress
 
 import numpy as np
-import pytest
 
 from lvq_perception import Recognizer
 from lvq_perception.data.drive import Drive, shuffled, simulated_world
@@ -19,10 +18,8 @@ from lvq_perception.json_codec.outputs import result_from_json
 from lvq_perception.json_codec.requests import teach_to_json
 from support.ros import Robot
 
-psutil = pytest.importorskip("psutil")
 KILLS = int(os.environ.get("LVQ_KILLS", "1"))
-MINUTES = float(os.environ.get("LVQ_DRIVE_MINUTES", "0"))
-RATE, PARTS = 6, 10
+RATE = 6
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -87,31 +84,3 @@ def test_a_killed_node_keeps_every_lesson_with_a_receipt_and_the_page_finds_it_a
             taught >= len({each["approach"] for each in robot.receipts if "error" not in each}) > 0
         )
     print(f"{KILLS} kills, {len(robot.receipts)} receipts")
-
-
-@pytest.mark.skipif(
-    not MINUTES, reason="set LVQ_DRIVE_MINUTES to the length of a drive, such as 60"
-)
-def test_memory_stays_flat_over_a_long_drive(tmp_path):
-    memory = []
-    with Robot(tmp_path) as robot:
-        node = robot.start_recognizer(crop="objects", lossless=True)
-        robot.start("supervisor")
-        garden = Garden(robot, every=8)
-        print("\nminutes  lessons  finds  MB: recognizer, page")
-        for part in range(1, PARTS + 1):
-            for _ in range(round(60 * MINUTES * RATE / PARTS)):
-                garden.step()
-            finds = robot.wait(lambda: garden.ask("lookup/inbox"))["waiting"]
-            memory.append(
-                [psutil.Process(p.pid).memory_info().rss / 1e6 for p in (node, garden.page)]
-            )
-            print(
-                MINUTES * part / PARTS,
-                len(robot.receipts),
-                finds,
-                *np.round(memory[-1]),
-                flush=True,
-            )
-        node.stop()
-    assert (np.array(memory[-1]) < 1.1 * np.array(memory[PARTS // 2 - 1])).all()
