@@ -16,6 +16,8 @@ DRIVE_HERE, KEEP_OFF, LAP = "drive here", "keep off", "teaching lap"
 """The labels of lessons about the ground. The first two are given with a box."""
 FREE, BLOCKED, UNKNOWN = 255, 0, 127
 """A pixel of a ground mask: known ground; an object or not ground; spoilt or not looked at."""
+MAX_GROUND_AGE = 2.0
+"""Seconds after which a reading of the ground proves nothing, even while the robot stands."""
 
 
 class Box(NamedTuple):
@@ -157,6 +159,8 @@ class FrameResult:
     reduced size. It travels on `recognizer/ground`, and not in the JSON."""
     flow: Flow | None = None
     """A few times a second, so that the camera's mounting can be checked."""
+    ground_age: float = 0.0
+    """Seconds since the frame in which the detector has read the ground and looked for objects."""
 
     @property
     def main(self) -> ObjectResult:

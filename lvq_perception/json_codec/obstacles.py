@@ -63,8 +63,10 @@ def read_result(fields: Json) -> FrameResult:
     frame_id, region = str(fields.get("frame_id") or ""), _box(fields.get("region"))
     flow = _FLOW.validate_python(fields.get("flow"))
     found = tuple(map(_object, objects))
+    if (age := _SECONDS.validate_python(fields.get("ground_age", 0.0))) < 0:
+        raise ValueError('"ground_age" must be in seconds')
     return FrameResult(
-        stamp, frame_id, found, size, fault, region=region, flow=flow and Flow(*flow)
+        stamp, frame_id, found, size, fault, region, flow=flow and Flow(*flow), ground_age=age
     )
 
 

@@ -55,6 +55,7 @@ def result_to_json(result: FrameResult) -> Json:
         "fault": result.fault,
         "region": result.region and list(result.region),
         "flow": result.flow,
+        "ground_age": result.ground_age,
     }
 
 

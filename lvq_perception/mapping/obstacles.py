@@ -15,6 +15,7 @@ from lvq_perception.mapping.masks import with_objects
 from lvq_perception.mapping.memory import Memory
 from lvq_perception.mapping.mounting import MountingCheck
 from lvq_perception.mapping.odometry import Fix
+from lvq_perception.mapping.pace import Pace
 from lvq_perception.mapping.passing import Passing
 from lvq_perception.mapping.placing import Outline, Placer
 from lvq_perception.mapping.view import ground_view
@@ -49,6 +50,8 @@ class GroundScene:
     """Why the frame proves nothing about free ground, if so."""
     nearest_living: float = math.inf
     """Metres to the nearest thing that is or may be living, in view or remembered."""
+    advised_speed: float = 0.0
+    """The most metres a second at which things are found in time."""
 
 
 def mounted_pose(settings: Ground) -> Pose:
@@ -69,7 +72,7 @@ class ObstacleMapper:
         self.passing = Passing(clock)
         self.mounting = MountingCheck()
         self._placer, self._memory = Placer(), Memory()
-        self._clearances = Clearances()
+        self._clearances, self._pace = Clearances(), Pace()
 
     def place(
         self, result: FrameResult, lens: Lens, pose: Pose, age: float = 0.0, fix: Fix | None = None
@@ -80,11 +83,13 @@ class ObstacleMapper:
         if not pose.position[2] > 0:
             raise LvqError("the camera is not above the ground; check ground_frame and its tf")
         self.mounting.add(result.stamp, result.flow, lens, pose, fix)
-        doubt = self._why_nothing_is_cleared(result, age, fix)
-        self._last_stamp = result.stamp
         region = result.region or Box(0, 0, *map(round, lens.size))
         max_range, mask = self._settings().max_range, result.ground
         view = ground_view(lens, pose, region, max_range)
+        latency = age if 0 < age < _OTHER_CLOCK_SECONDS else 0.0
+        too_old = self._pace.add(result.stamp, result.ground_age, latency, view, fix)
+        doubt = self._why_nothing_is_cleared(result, age, fix, too_old)
+        self._last_stamp = result.stamp
 
         outlines = self._placer.outlines(
             result.objects, lens, pose, region, None if doubt else mask
@@ -123,9 +128,14 @@ class ObstacleMapper:
         scan = rays.scan(view, occupied, ends, max_range)
         grid = with_points(self._memory.occupancy(fix), fix.pose.apply(room)) if fix else None
         living = self._clearances.nearest_living(result.stamp)
-        return GroundScene(objects, occupied, ends, scan, grid, view.blind_range, doubt, living)
+        speed = self._pace.speed
+        return GroundScene(
+            objects, occupied, ends, scan, grid, view.blind_range, doubt, living, speed
+        )
 
-    def _why_nothing_is_cleared(self, result: FrameResult, age: float, fix: Fix | None) -> str:
+    def _why_nothing_is_cleared(
+        self, result: FrameResult, age: float, fix: Fix | None, too_old: str
+    ) -> str:
         """Every cause is here. With one, the frame only marks, and no object is harmless."""
         if result.fault:
             return result.fault
@@ -142,6 +152,8 @@ class ObstacleMapper:
             return f"an object has no box; {_NEEDS_OBJECTS}"
         if result.ground is None:
             return "no usable ground mask came with the result on recognizer/ground"
+        if too_old:
+            return too_old
         if not ((result.ground == FREE) | (result.ground == BLOCKED)).any():
             return "the whole picture is unknown in its ground mask"
         if fix is None and self._memory.fix:

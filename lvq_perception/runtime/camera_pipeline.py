@@ -1,7 +1,8 @@
 """All that belongs to one camera: frames in, results out, and what a label means.
 
 It starts no thread and reads no clock of its own, so the node, the commands and the tests can all
-drive it, and a replay gives the same answers at any speed.
+drive it, and a replay gives the same answers at any speed. Only `networks` that run on threads make
+the answers depend on the machine.
 """
 
 from collections.abc import Callable, Container
@@ -10,7 +11,7 @@ from functools import cached_property, partial
 from itertools import compress
 
 from lvq_perception.competence.ground import GroundCompetence
-from lvq_perception.json_codec.requests import START_LAP, Command, LapCommand, Request
+from lvq_perception.json_codec.requests import Command, LapCommand, Request
 from lvq_perception.mapping.masks import part_of
 from lvq_perception.profile.space import checked_vectors
 from lvq_perception.runtime.naming import name_tracks
@@ -23,10 +24,10 @@ from lvq_perception.tracking.recent import CameraSnapshot, RecentTracks
 from lvq_perception.tracking.record import Sample, TrackRecord
 from lvq_perception.tracking.records import Records, Renumbering
 from lvq_perception.tracking.scene_reader import SceneReader
+from lvq_perception.tracking.workers import AT_ONCE, Networks
 from lvq_perception.types import BLOCKED, FREE, Detection, FrameResult, ObjectResult
 from lvq_perception.util.arrays import Pixels
 from lvq_perception.vision.camera_monitor import CameraMonitor
-from lvq_perception.vision.drivable import Lap
 from lvq_perception.vision.extractor import is_image
 
 _UNSURE = 0.1
@@ -37,7 +38,8 @@ class CameraPipeline:
     """One thread calls `step`, `request` and `tick`, and so owns the tracks. Other threads get a
     `snapshot` of them, and may ask for the `fault`."""
 
-    def __init__(self, robot: RobotState) -> None:
+    def __init__(self, robot: RobotState, networks: Networks = AT_ONCE) -> None:
+        self._networks = networks
         self._robot, self._recognizer = robot, robot.recognizer
         self._settings, self._clock = robot.settings, robot.clock
         self.pictures, self._archive = RemotePictures(), FrameArchive()
@@ -58,12 +60,6 @@ class CameraPipeline:
     def snapshot(self) -> CameraSnapshot:
         """The recent tracks, as they stood after the last frame."""
         return self._recent.snapshot
-
-    @property
-    def lap_frames(self) -> int | None:
-        """While a teaching lap is under way, how many frames it has learnt from."""
-        ground = self._reader.ground if self._archive.latest else None
-        return lap.frames if ground and (lap := ground.lap) else None
 
     def kept_frame(self, stamp: float) -> KeptFrame | None:
         """The frame with this stamp, if it is one of the last half minute or so."""
@@ -105,6 +101,7 @@ class CameraPipeline:
             scene.region,
             _with_boxes(scene, objects),
             scene.flow,
+            round(scene.ground_age, 3),
         )
         publish(result, pixels)
 
@@ -127,7 +124,7 @@ class CameraPipeline:
         if not self._robot.accepts(request):
             return
         if isinstance(request, LapCommand):
-            self._lap(request)
+            self._robot.change_lap(request, self._archive.latest)
         elif isinstance(request, Command):
             if request.follows_labels:
                 self._labels.close_begun()
@@ -159,19 +156,14 @@ class CameraPipeline:
             return content._replace(detections=ours)
         if not is_image(content):
             return Scene([Detection(content)])
+        if self._reader.ground:
+            self._reader.ground.lap = self._robot.lap
         return self._reader(frame, content, self._settings(), self._unsure)
 
     @cached_property
     def _reader(self) -> SceneReader:
-        return SceneReader(self._recognizer.viewer.extractor, self._robot.next_track)
-
-    def _lap(self, command: Command) -> None:
-        """The lap is collected here, frame by frame, and becomes a lesson when it is finished."""
-        ground = self._reader.ground if self._archive.latest else None
-        lap, frame = ground.lap if ground else None, self._archive.latest
-        if ground:
-            ground.lap = Lap() if command.kind == START_LAP else None
-        self._robot.lap(command, lap, frame)
+        extractor = self._recognizer.viewer.extractor
+        return SceneReader(extractor, self._robot.next_track, self._networks)
 
     def _record(self, frame: Frame, scene: Scene) -> tuple[list[TrackRecord], list[Sample]]:
         """Each detection's record, and the samples that the records have taken."""

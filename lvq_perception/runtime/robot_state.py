@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Protocol
 
 from lvq_perception.competence.ground import GroundCompetence
-from lvq_perception.json_codec.requests import Command, Request
+from lvq_perception.json_codec.requests import START_LAP, Command, Request
 from lvq_perception.profile.files import StorageError
 from lvq_perception.profile.track_numbers import TrackNumbers
 from lvq_perception.recognizer import Recognizer
@@ -38,8 +38,8 @@ from lvq_perception.teaching.review import Review
 from lvq_perception.teaching.teacher import Teacher
 from lvq_perception.tracking.recent import CameraSnapshot
 from lvq_perception.tracking.record import TrackSnapshot
+from lvq_perception.tracking.shared_lap import SharedLap
 from lvq_perception.types import Reply
-from lvq_perception.vision.drivable import Lap
 
 _SAVE_EVERY = 30.0
 """Seconds between two saves of the window."""
@@ -54,8 +54,6 @@ class Camera(Protocol):
     def snapshot(self) -> CameraSnapshot: ...
     @property
     def ground(self) -> GroundCompetence: ...
-    @property
-    def lap_frames(self) -> int | None: ...
     def kept_frame(self, stamp: float) -> KeptFrame | None: ...
     def fault(self) -> str: ...
     def silence(self) -> str: ...
@@ -78,6 +76,8 @@ class RobotState:
         self.replies: list[Reply] = []
         self._carry_out = carry_out or (lambda work: self.replies.append(work()))
         self.failures, self._cameras = Failures(), tuple[Camera, ...]()
+        self.lap: SharedLap | None = None
+        """The teaching lap that is under way."""
         self._numbers, self._numbering = TrackNumbers(recognizer.profile), threading.Lock()
         self._window = window = Window(recognizer.model)
         self.note = window.post
@@ -125,9 +125,13 @@ class RobotState:
         """Have a command carried out."""
         self._carry_out(partial(self._requests.command, command))
 
-    def lap(self, command: Command, lap: Lap | None, frame: KeptFrame | None) -> None:
-        """Have a lap's command answered. The camera has let go of the `lap` that was under way."""
-        self._carry_out(partial(self._requests.lap, command, lap, frame))
+    def change_lap(self, command: Command, frame: KeptFrame | None) -> None:
+        """Start, finish or cancel a teaching lap. `frame` is the camera's latest, if it has one.
+        The cameras collect the lap pass by pass, and it becomes a lesson when it is finished."""
+        before, self.lap = self.lap, SharedLap() if frame and command.kind == START_LAP else None
+        self._carry_out(
+            partial(self._requests.lap, command, before.close() if before else None, frame)
+        )
 
     def fault(self) -> str:
         """Why the robot may not see what is there, if so. Any thread may ask, at no cost."""
@@ -179,10 +183,12 @@ class RobotState:
     def _ground(self) -> GroundStatus:
         """By the camera that recognises least."""
         shares = [s for camera in self._cameras if (s := camera.ground.recognised) is not None]
-        laps = [n for camera in self._cameras if (n := camera.lap_frames) is not None]
+        lap = self.lap
         request = next(filter(None, (camera.ground.request for camera in self._cameras)), "")
         lessons = sum(each.is_ground for each in self.recognizer.viewer.corrections.values())
-        return GroundStatus(min(shares, default=None), request, lessons, max(laps, default=None))
+        return GroundStatus(
+            min(shares, default=None), request, lessons, lap.frames if lap else None
+        )
 
     def _kept_frame(self, stamp: float) -> KeptFrame | None:
         return next(filter(None, (camera.kept_frame(stamp) for camera in self._cameras)), None)

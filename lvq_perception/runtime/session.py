@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from typing import Protocol
 
@@ -20,6 +21,7 @@ from lvq_perception.runtime.reporter import Report
 from lvq_perception.runtime.robot_state import RobotState, Work
 from lvq_perception.settings import Streaming
 from lvq_perception.tracking.frames import Frame
+from lvq_perception.tracking.workers import AT_ONCE, on_threads
 from lvq_perception.types import FrameResult, Reply
 from lvq_perception.util import limits
 from lvq_perception.util.arrays import Pixels
@@ -42,7 +44,10 @@ class Listener(Protocol):
 
 
 class Session:
-    """Frames and requests can be put at once, and are worked on from `start` until `close`."""
+    """Frames and requests can be put at once, and are worked on from `start` until `close`.
+
+    If it is `lossless`, every frame waits for the networks, so that a replay always gives the same.
+    """
 
     def __init__(
         self,
@@ -56,7 +61,9 @@ class Session:
         self.robot = RobotState(
             recognizer, settings, time.monotonic, carry_out=self._defer, calibrate=InChildProcess
         )
-        self.camera = camera = CameraPipeline(self.robot)
+        self._workers = ExitStack()
+        networks = AT_ONCE if lossless else self._workers.enter_context(on_threads())
+        self.camera = camera = CameraPipeline(self.robot, networks)
         self._failures = failures = self.robot.failures
         self.worker = FrameWorker(
             lossless, failures, camera.place, self._step, self._attend, camera.tick
@@ -95,6 +102,7 @@ class Session:
         self.worker.queue.close()
         if self._frames.is_alive():
             self._frames.join()
+        self._workers.close()
         self.camera.finish_labels()
         self._lessons.shutdown()
         self._stop.set()

@@ -1,26 +1,29 @@
 """Follow every object through a stream of frames, with as little inference as will do.
 
 The detector runs on some frames, and optical flow carries the boxes between them. The backbone
-names an object while it is new, uncertain or changed. All is scheduled by the stream's own time,
-so a lossless replay gives the same results at any rate.
+names an object while it is new, uncertain or changed. An answer that comes some frames late is
+carried forward by the same flow. All is scheduled by the stream's own time, so with networks that
+answer at once, a replay gives the same results at any rate.
 """
 
 import math
 from collections.abc import Callable, Container
+from concurrent.futures import Future
+from copy import copy
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from lvq_perception.settings import Tracking
-from lvq_perception.tracking.association import Describe, associate
+from lvq_perception.tracking.detector_pass import DetectorPass
 from lvq_perception.tracking.motion import Motion
+from lvq_perception.tracking.namings import Namings, urgency
 from lvq_perception.tracking.track import Track, corners_of
-from lvq_perception.types import Box, Detection
+from lvq_perception.tracking.workers import AT_ONCE, Networks
+from lvq_perception.types import MAX_GROUND_AGE, Box, Detection
 from lvq_perception.util import limits
-from lvq_perception.util.arrays import Pixels
-from lvq_perception.vision.bodies import join_bodies
+from lvq_perception.util.arrays import Floats, Pixels
 from lvq_perception.vision.extractor import Extractor, main_first, view_of
 
 if TYPE_CHECKING:
@@ -31,10 +34,11 @@ _LOST = 0.3
 _REPORT_FOR = 0.55
 """Seconds after its last detection that an object is still reported."""
 _SLOW_STEP = 0.25
-"""With more seconds between frames, a tentative box is reported without a second look."""
+"""With more seconds between frames, a frame waits for the networks. Then, and with passes that come
+so late, a tentative box is reported without a second look."""
 _NAMINGS_PER_SECOND = 30
-_PIECE, _SAME_BOX = 0.8, 0.6
-"""The share of a box that makes it a piece of a living track, and the IoU that makes it another."""
+_UNNAMED_FOR = 0.5
+"""Seconds for which a new object is kept back until it has a name, and is known not to live."""
 
 
 class BoxTracker:
@@ -45,13 +49,28 @@ class BoxTracker:
         extractor: Extractor,
         next_number: Callable[[], int],
         ground: "GroundTracker | None" = None,
+        networks: Networks = AT_ONCE,
     ) -> None:
         """With `ground`, the detector's passes and the flow serve that too."""
         self._next_number, self._ground = next_number, ground
         self._extractor, self.motion = extractor, Motion()
+        self._detector, self._namings = networks.detector, Namings(extractor, networks.backbone)
         self._tracks: list[Track] = []
         self._stream: tuple[object, ...] = ()
-        self._time = self._detected_at = -math.inf
+        self._pass: tuple[DetectorPass, Future[None]] | None = None
+        """The one that is under way."""
+        self._time = self._asked_at = self._seen_at = -math.inf
+        """Of the present frame, of the last pass, and of the last one that has come back."""
+        self._is_surprised = False
+        self._lag = 0.0
+        """Seconds of stream by which that pass came late."""
+        self.unnamed: list[Box] = []
+        """The objects of the present frame that are kept back until they have a name."""
+
+    @property
+    def age(self) -> float:
+        """Seconds since the last frame of this scene that the detector has answered."""
+        return self._time - self._seen_at
 
     def step(
         self,
@@ -62,88 +81,118 @@ class BoxTracker:
         unsure: Container[int] = (),
         interval: float = math.inf,
     ) -> list[Detection]:
-        """The frame's objects, the main one first. Those that were named in it have a vector.
+        """The frame's objects, the main one first. Those whose naming has come have a vector.
 
         `unsure` holds the numbers of the tracks whose answer is in doubt. `interval` is the time
-        since the camera's frame before, whether or not that one was dropped.
+        since the camera's frame before, whether or not that one was dropped. It waits for the
+        networks only if nothing can be carried over from earlier frames.
         """
         view = view_of(pixels, Box.parse(settings.region))
         if self._extractor.detector is None:
             return self._extractor.extract(pixels, view)
-        if self._stream != (stream := (run, pixels.shape)):
-            self._tracks, self._stream, self._detected_at = [], stream, -math.inf
         elapsed, self._time = min(max(time - self._time, 0), 1), time
-        is_new_scene = self.motion.advance(pixels) or self._detected_at == -math.inf
-        surprised = self._carry(view, elapsed) or is_new_scene
-        named: dict[Box, Detection] = {}
-
-        def describe(box: Box) -> Detection:
-            if box not in named:
-                named[box] = self._extractor.embed(pixels, Detection(None, box))
-            return named[box]
-
+        self._advance(pixels, (run, pixels.shape), view, elapsed)
         # Without stamps that move, there is nothing to schedule by.
         eager = not settings.detect_interval or not elapsed
-        detects = eager or surprised or time - self._detected_at >= settings.detect_interval
-        if not detects and self._ground is not None:
-            detects = not self._ground.follow(self.motion.homography())
-        if detects:
-            self._detected_at = time
-            found = (self._ground or self._extractor.detector).detect(pixels, view)
-            found = join_bodies(found, partial(self._is_living, view, describe))
-            self._tracks = associate(self._tracks, found, view, time, describe)
-            for track in self._tracks if is_new_scene or elapsed > _SLOW_STEP else ():
-                track.tentative = False  # There is no second look to wait for.
+        is_slow = eager or interval > _SLOW_STEP
+        has_come = self._take_pass(is_slow or self._is_stranded(), elapsed)
+        needs_pass = eager or self._is_stranded()
+        is_due = self._is_surprised or time - self._asked_at >= settings.detect_interval
+        if detects := self._pass is None and (needs_pass or is_due):
+            self._start_pass(pixels, view)
+            self._take_pass(is_slow or needs_pass, elapsed)
+
         shown = self._shown(view)
         # Dropped frames earn no namings, or a late frame would make the next one later still.
         budget = max(1, round(min(elapsed, interval) * _NAMINGS_PER_SECOND)) - detects
         budget = max(budget, int(elapsed >= settings.detect_interval))
-        unnamed = [
-            t for t, seen in shown.items() if t.vector is None or t.has_grown(seen.box or view)
-        ]
-        for track in shown if eager else unnamed or self._due(shown, unsure)[:budget]:
-            describe(shown[track].box or view)
-        return main_first([self._finish(*each, named) for each in shown.items()])
+        if self._lag > _SLOW_STEP:  # The board is short of time, and the detector needs it more.
+            budget = int(has_come)
+        named = self._namings.take(shown, wait=False)
+        for track in shown if eager else self._wanted(shown, named, view, unsure, budget):
+            if track not in named and track not in self._namings:
+                look = self.motion.look(track.corners)
+                self._namings.ask(track, shown[track], pixels, view, time, look)
+        named |= self._namings.take(shown, wait=is_slow or needs_pass)
+        held = [t for t in shown if t.vector is None and time - t.numbered_at < _UNNAMED_FOR]
+        self.unnamed = [shown.pop(track).box or view for track in held]
+        return main_first([self._finish(t, seen, named.get(t)) for t, seen in shown.items()])
 
-    def _carry(self, view: Box, elapsed: float) -> bool:
-        """Move all boxes on. Returns whether one that is reported has lost its object."""
-        boxes = {track: box for track in self._tracks if (box := track.box(view))}
-        if not boxes:
-            return False
-        flows = self.motion.carry(np.array([corners_of(box) for box in boxes.values()]))
-        surprised = False
-        for track, shift, growth, found in zip(boxes, *flows, strict=True):
-            if found and elapsed:
-                track.velocity += 0.5 * (shift / elapsed - track.velocity)
-            step = shift if found else track.velocity * elapsed
-            if not track.lost and self.motion.persistence(corners_of(boxes[track]), step) < _LOST:
-                track.lost, surprised = True, surprised or not track.is_cut(view)
+    def _advance(
+        self, pixels: Pixels, stream: tuple[object, ...], view: Box, elapsed: float
+    ) -> None:
+        """Move all that is known on to this frame."""
+        is_new_scene = self.motion.advance(pixels)
+        if stream != self._stream:
+            self._tracks, self._stream, is_new_scene = [], stream, True
+        if is_new_scene:
+            if self._pass:
+                self._pass[1].cancel()
+            self._pass, self._seen_at = None, -math.inf
+        for track, box, step, growth in _carried(self._tracks, self.motion, view, elapsed):
+            if not track.lost and self.motion.persistence(corners_of(box), step) < _LOST:
+                track.lost = True
+                self._is_surprised |= not track.is_cut(view)
             track.move(step, growth, view)
-        return surprised
+            track.named_area *= growth**2
+        if self._pass:
+            self._pass[0].since.append((copy(self.motion), elapsed))
+        if self._ground:
+            self._ground.follow(None if is_new_scene else self.motion.homography())
 
-    def _is_living(self, view: Box, describe: Describe, box: Box) -> bool:
-        """The tracks answer for what they have seen, so that the backbone seldom has to."""
-        for track in self._tracks:
-            if track.lost or track.vector is None or (own := track.box(view)) is None:
-                continue
-            if box.share_inside(own) >= _PIECE if track.living else box.iou(own) >= _SAME_BOX:
-                return track.living
-        return bool(describe(box).living)
+    def _is_stranded(self) -> bool:
+        """Whether only a pass over the present frame can tell what it shows."""
+        return self.age > MAX_GROUND_AGE or bool(self._ground and not self._ground.is_carried)
+
+    def _start_pass(self, pixels: Pixels, view: Box) -> None:
+        assert self._extractor.detector is not None
+        detect = self._ground.start_pass() if self._ground else self._extractor.detector.detect
+        job = DetectorPass(
+            self._extractor, detect, pixels, view, self._time, self.motion, self._tracks
+        )
+        self._pass = job, self._detector.submit(job.run)
+        self._asked_at, self._is_surprised = self._time, False
+
+    def _take_pass(self, wait: bool, elapsed: float) -> bool:
+        """If the pass has come back, bring its boxes up to the present frame, and say so."""
+        if self._pass is None:
+            return False
+        job, answer = self._pass
+        self._detector.attend([answer], wait)
+        if not answer.done():
+            return False
+        self._pass = None
+        answer.result()
+        is_first, self._tracks = self._seen_at == -math.inf, job.tracks()
+        self._seen_at, self._lag = job.time, self._time - job.time
+        for track in self._tracks if is_first or max(elapsed, self._lag) > _SLOW_STEP else ():
+            track.tentative = False  # There is no second look to wait for.
+        for track, seen in self._shown(job.view).items() if job.described else ():
+            if seen.box in job.described and track not in self._namings:
+                look, described = job.motion.look(track.corners), job.described[seen.box]
+                self._namings.ask(track, seen, job.pixels, job.view, job.time, look, described)
+        for motion, seconds in job.since:
+            for track, _, step, growth in _carried(self._tracks, motion, job.view, seconds):
+                track.move(step, growth, job.view)
+        if self._ground:
+            self._ground.take_pass()
+        return True
 
     def _shown(self, view: Box) -> dict[Track, Detection]:
         """The objects to report. One that the detector has just missed is still there."""
         boxes: dict[Track, Box] = {}
         for track in self._tracks:
-            coasting = (
-                track.hits >= 2 and not track.lost and self._time - track.detected_at <= _REPORT_FOR
-            )
+            missed_for = self._time - self._lag - track.detected_at
+            coasting = track.hits >= 2 and not track.lost and missed_for <= _REPORT_FOR
             box = track.box(view)
             if box is None or track.tentative or len(boxes) == limits.OBJECTS_PER_FRAME:
                 continue
             if not track.misses or (
                 coasting and all(box.share_inside(other) < 0.6 for other in boxes.values())
             ):
-                boxes[track], track.number = box, track.number or self._next_number()
+                boxes[track] = box
+                if not track.number:
+                    track.number, track.numbered_at = self._next_number(), self._time
         return {
             track: Detection(
                 None,
@@ -156,8 +205,20 @@ class BoxTracker:
             for track, box in boxes.items()
         }
 
-    def _due(self, shown: dict[Track, Detection], unsure: Container[int]) -> list[Track]:
-        """The objects whose naming is due, the most overdue first."""
+    def _wanted(
+        self,
+        shown: dict[Track, Detection],
+        named: Container[Track],
+        view: Box,
+        unsure: Container[int],
+        budget: int,
+    ) -> list[Track]:
+        """All objects that lack a name, the most urgent first. Failing those, and if the backbone
+        has nothing of this camera's, some whose naming is due: the most overdue first."""
+        rank = {track: urgency(track, seen.box or view, view) for track, seen in shown.items()}
+        lacking = [t for t, s in shown.items() if t.vector is None or t.has_grown(s.box or view)]
+        if lacking or self._namings or not budget:
+            return sorted(lacking, key=rank.__getitem__)
         overdue = {
             track: track.overdue(
                 self._time,
@@ -166,26 +227,38 @@ class BoxTracker:
                 unsure=track.number in unsure,
             )
             for track, seen in shown.items()
-            if not track.misses and not track.lost
+            if not track.misses and not track.lost and track not in named
         }
-        return sorted((t for t in overdue if overdue[t] >= 1), key=lambda t: -overdue[t])
+        due = (track for track in overdue if overdue[track] >= 1)
+        return sorted(due, key=lambda track: (rank[track][0], -overdue[track]))[:budget]
 
-    def _finish(self, track: Track, seen: Detection, named: dict[Box, Detection]) -> Detection:
-        look = self.motion.look(track.corners)
-        doubtful = bool(track.misses or track.merged or track.lost)
-        if seen.box not in named:
-            return replace(seen, changed=doubtful or track.looks_different(look))
-        view = named[seen.box]
-        track.vector, track.living, track.named_at = view.vector, bool(view.living), self._time
-        track.named_look, track.named_area = look, seen.box.width * seen.box.height
-        track.whole_views += not (seen.cut or seen.overlapped)
-        seen = replace(
-            seen,
-            changed=doubtful,
-            vector=view.vector,
-            crop=view.crop,
-            sharpness=view.sharpness,
-            living=view.living,
-            patches=track.patches,
+    def _finish(self, track: Track, seen: Detection, named: Detection | None) -> Detection:
+        """A late view is only as good as the worse of its own frame and the present one."""
+        assert seen.box is not None
+        changed = track.is_doubtful or track.has_grown(seen.box)
+        changed = changed or track.looks_different(self.motion.look(track.corners))
+        if named is None:
+            return replace(seen, changed=changed)
+        return replace(
+            named,
+            box=seen.box,
+            score=seen.score,
+            cut=seen.cut or named.cut,
+            overlapped=seen.overlapped or named.overlapped,
+            changed=changed or named.changed,
         )
-        return self._extractor.compared(seen, track.suspects)
+
+
+def _carried(
+    tracks: list[Track], motion: Motion, view: Box, elapsed: float
+) -> list[tuple[Track, Box, Floats, float]]:
+    """Each track in view with its box in the frame before, and its step and growth since."""
+    boxes = {track: box for track in tracks if (box := track.box(view))}
+    if not boxes:
+        return []
+    flows, steps = motion.carry(np.array([corners_of(box) for box in boxes.values()])), []
+    for (track, box), shift, growth, found in zip(boxes.items(), *flows, strict=True):
+        if found and elapsed:
+            track.velocity = (track.velocity + shift / elapsed) / 2
+        steps.append((track, box, shift if found else track.velocity * elapsed, growth))
+    return steps

@@ -30,6 +30,7 @@ class Scene(NamedTuple):
     recognised: float | None = None
     """The share of the way ahead that is known ground."""
     flow: Flow | None = None
+    ground_age: float = 0.0
 
 
 Content = NDArray[Any] | Scene

@@ -56,12 +56,15 @@ class RecentTracks:
             self._mains.append((frame.epoch, frame.stamp, tracks[0].number))
         frozen = dict(self.snapshot.tracks)
         for track in tracks:  # The one that was seen longest ago comes first, and goes first.
-            self._tracks[track.number] = self._tracks.pop(track.number, track)
-            before, frozen[track.number] = frozen.get(track.number), track.frozen()
-            self._size += _size(frozen[track.number]) - (_size(before) if before else 0)
+            if self._tracks.pop(track.number, None):
+                self._size -= _size(frozen.get(track.number))
+            self._tracks[track.number] = track
+            if track.samples.count:  # The backbone's first answer may still be on its way.
+                frozen[track.number] = track.frozen()
+            self._size += _size(frozen.get(track.number))
         while self._size > MAX_RECENT_SAMPLES and len(self._tracks) > len(tracks):
             del self._tracks[oldest := next(iter(self._tracks))]
-            self._size -= _size(frozen.pop(oldest))
+            self._size -= _size(frozen.pop(oldest, None))
         self.snapshot = CameraSnapshot(frozen, frozenset(t.number for t in tracks), frame.time)
 
     def track(self, number: int) -> TrackRecord | None:
@@ -94,5 +97,5 @@ class RecentTracks:
         return self.stamp > end + ROUNDING
 
 
-def _size(track: TrackSnapshot) -> int:
-    return max(len(track.samples), 1)
+def _size(track: TrackSnapshot | None) -> int:
+    return len(track.samples) if track else 1

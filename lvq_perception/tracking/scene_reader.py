@@ -4,12 +4,14 @@ from collections.abc import Callable, Container
 
 import numpy as np
 
+from lvq_perception.mapping.masks import part_of
 from lvq_perception.settings import Tracking
 from lvq_perception.tracking.box_tracker import BoxTracker
 from lvq_perception.tracking.frames import Frame, Scene
 from lvq_perception.tracking.ground_flow import GroundFlow
 from lvq_perception.tracking.ground_tracker import GroundTracker
-from lvq_perception.types import UNKNOWN, Box
+from lvq_perception.tracking.workers import AT_ONCE, Networks
+from lvq_perception.types import FREE, MAX_GROUND_AGE, UNKNOWN, Box
 from lvq_perception.util.arrays import Pixels
 from lvq_perception.vision.extractor import Extractor, view_of
 from lvq_perception.vision.health import PictureChecker
@@ -18,9 +20,11 @@ from lvq_perception.vision.health import PictureChecker
 class SceneReader:
     """For one camera and one thread, in the recognizer or in a feature node."""
 
-    def __init__(self, extractor: Extractor, next_track: Callable[[], int]) -> None:
+    def __init__(
+        self, extractor: Extractor, next_track: Callable[[], int], networks: Networks = AT_ONCE
+    ) -> None:
         self.ground = GroundTracker(extractor) if extractor.detector else None
-        self._boxes = BoxTracker(extractor, next_track, self.ground)
+        self._boxes = BoxTracker(extractor, next_track, self.ground, networks)
         self._flow = GroundFlow(self._boxes.motion)
         self._check, self._run = PictureChecker(), (0, 0.0)
 
@@ -37,9 +41,13 @@ class SceneReader:
             self._run = frame.run, frame.time
         searched, run_time = view_of(pixels, region), frame.time - self._run[1]
         mask, recognised, spoilt = self.ground.step(pixels, searched, run_time)
-        if check.flaw:
+        if check.flaw or self._boxes.age > MAX_GROUND_AGE:
             mask = np.full_like(mask, UNKNOWN)
         elif spoilt:
             check = check._replace(flaw=spoilt, blind=True)
+        for box in self._boxes.unnamed:
+            inside = part_of(mask, size, box)
+            inside[inside == FREE] = UNKNOWN
         flow = self._flow.step(frame.stamp, frame.run, size, mask)
-        return Scene(found, size, check, searched, mask, recognised, flow)
+        age = min(self._boxes.age, MAX_GROUND_AGE)
+        return Scene(found, size, check, searched, mask, recognised, flow, age)

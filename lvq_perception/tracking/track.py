@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lvq_perception.tracking.motion import likeness
-from lvq_perception.types import Box
+from lvq_perception.types import Box, Detection
 from lvq_perception.util.arrays import Floats
 from lvq_perception.vision.extractor import cut_sides
 
@@ -27,6 +27,7 @@ class Track:
     corners: Floats
     number: int = 0
     """It gets one when it is first reported."""
+    numbered_at: float = 0.0
     score: float = 0.0
     patches: Floats | None = None
     suspects: tuple[int, ...] = ()
@@ -55,6 +56,25 @@ class Track:
     """Of its box when it was last named, grown since as the flow says."""
     whole_views: int = 0
 
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether the detector has missed it or seen it as one with another, or it is lost."""
+        return bool(self.misses or self.merged or self.lost)
+
+    def take_detection(self, copy: "Track") -> None:
+        """Take over all that a pass of the detector has changed in a copy."""
+        self.corners, self.cut_sides, self.score = copy.corners, copy.cut_sides, copy.score
+        self.patches, self.suspects, self.splits = copy.patches, copy.suspects, copy.splits
+        self.detected_at, self.hits, self.misses = copy.detected_at, copy.hits, copy.misses
+        self.lost, self.tentative, self.merged = copy.lost, copy.tentative, copy.merged
+
+    def note_naming(self, named: Detection, time: float, look: Floats) -> None:
+        """The backbone has seen it as it was at this time."""
+        assert named.box is not None
+        self.vector, self.living, self.named_at = named.vector, bool(named.living), time
+        self.named_look, self.named_area = look, named.box.width * named.box.height
+        self.whole_views += not (named.cut or named.overlapped)
+
     def box(self, view: Box) -> Box | None:
         """The part that is in view, if any."""
         left, top, right, bottom = np.rint(self.corners).astype(int).tolist()
@@ -73,7 +93,6 @@ class Track:
         edges = corners_of(view)
         reaching = np.concatenate([np.minimum(moved, edges)[:2], np.maximum(moved, edges)[2:]])
         self.corners = np.where(self.cut_sides, reaching, moved)
-        self.named_area *= growth**2
 
     def has_grown(self, box: Box) -> bool:
         """Whether an object that was seen whole has a far larger box than when it was named."""

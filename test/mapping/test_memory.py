@@ -54,7 +54,7 @@ class Mower:
         pixels = np.array([-left, down * COS - ahead * SIN]).T * FOCAL / depth[:, None] + (320, 240)
         return Box(*map(round, (*pixels.min(0), *np.ptp(pixels, axis=0))))
 
-    def see(self, *things, bed=None, spoilt=None, unboxed=()):
+    def see(self, *things, bed=None, spoilt=None, unboxed=(), age=0.0):
         """`bed` tells by x and y which ground is not lawn."""
         self.stamp += self.period
         v, u = (np.mgrid[:120, :160] * 4 + 2 - np.array([240, 320])[:, None, None]) / FOCAL
@@ -76,7 +76,7 @@ class Mower:
             mask[spoilt] = UNKNOWN
         if self.has_odometry:
             self.odometry.add(self.stamp, self.error.compose(Pose2D(self.x, self.y, self.yaw)))
-        result = FrameResult(self.stamp, "", tuple(objects), FRAME[2:], "", FRAME, mask)
+        result = FrameResult(self.stamp, "", tuple(objects), FRAME[2:], "", FRAME, mask, None, age)
         lens = Lens.of(FRAME[2:], [FOCAL, 0, 319.5, 0, FOCAL, 239.5])
         fix = self.odometry.at(self.stamp, 0.01)
         self.scene = self.mapper.place(result, lens, Pose.mounted(HEIGHT, PITCH), fix=fix)
@@ -270,3 +270,17 @@ def test_a_hectare_is_remembered_and_memory_stays_bounded_beyond_it():
     used, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert used < 14e6
+
+
+def test_ground_that_is_too_old_for_the_speed_clears_nothing_but_serves_a_slower_robot(mower):
+    def drive(speed):
+        for step in range(60):
+            mower.x += speed * mower.period
+            yield mower.see(age=0.6 + step % 6 / 10)
+
+    hasty = [scene for scene in drive(0.8) if scene.blind_reason]
+    assert len(hasty) > 20 and not any(len(scene.free_ends) for scene in hasty)
+    assert "too old at this speed" in hasty[-1].blind_reason
+    assert 0.2 < (advised := mower.scene.advised_speed) < 0.5
+    assert all(len(scene.free_ends) for scene in list(drive(advised))[12:])
+    assert "has not answered" in mower.see(age=2.0).blind_reason

@@ -11,8 +11,10 @@ from lvq_perception.cli.main import main
 from lvq_perception.competence.policy import decide
 from lvq_perception.data.drive import Drive, simulated_world
 from lvq_perception.mapping.survey import Survey
+from lvq_perception.runtime.camera_pipeline import CameraPipeline
 from lvq_perception.settings import Supervision
 from lvq_perception.tracking.frames import Frame, Scene
+from lvq_perception.tracking.workers import delayed
 from lvq_perception.types import FREE, Box
 from support.live import Bench
 from support.world import World
@@ -56,6 +58,15 @@ def test_lawn_is_free_and_an_object_is_not_also_between_passes(bench):
         for x, y, width, height in (each.box for each in frame.objects if not each.cut):
             middle = Box(x + width // 4, y + height // 4, width // 2, height // 2)
             assert not middle.cut(is_free).any()
+
+
+def test_late_ground_is_carried_on_and_what_has_come_into_view_since_is_unknown(bench):
+    bench.pipeline = CameraPipeline(bench.robot, delayed(lambda: bench.clock, 0.39, 0.1))
+    drive = list(Drive(WORLD, WORLD.labels[:1], light=1.0))[14:24]
+    masks = free(bench, [each.pixels for each in drive])
+    assert not np.any(masks[:6]) and masks[-1][240:].mean() > 0.7 and not masks[-1][:50].any()
+    x, y, width, height = drive[-1].objects[0].box
+    assert not Box(x + width // 4, y + height // 4, width // 2, height // 2).cut(masks[-1]).any()
 
 
 def test_nothing_is_free_outside_the_region_or_in_the_dark(tmp_path):

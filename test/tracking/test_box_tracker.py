@@ -2,6 +2,7 @@
 ground are found by their colour, and named by `rg`."""
 
 import itertools
+import threading
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 from lvq_perception.settings import Tracking
 from lvq_perception.tracking.box_tracker import BoxTracker
+from lvq_perception.tracking.workers import AT_ONCE, delayed, on_threads
 from lvq_perception.types import Box
 from lvq_perception.util import limits
 from lvq_perception.vision.backbones import load_backbone
@@ -50,17 +52,19 @@ class TileDetector:
 
 
 class Run:
-    def __init__(self, rate=30, **tracking):
+    def __init__(self, rate=30, late=None, networks=AT_ONCE, **tracking):
+        networks = delayed(lambda: self.now, *late) if late else networks
         extractor = Extractor(load_backbone("rg"), parse_crop("full"))
         self.detector = extractor.detector = TileDetector()
         self.follower, self.settings = (
-            BoxTracker(extractor, itertools.count(1).__next__),
+            BoxTracker(extractor, itertools.count(1).__next__, networks=networks),
             Tracking(**tracking),
         )
-        self.times, self.run = itertools.count(1, 1 / rate), 1
+        self.times, self.run, self.rate = itertools.count(1, 1 / rate), 1, rate
 
     def see(self, tiles, shift=(0, 0)):
-        return self.follower.step(picture(tiles, shift), self.run, next(self.times), self.settings)
+        self.now, pixels = next(self.times), picture(tiles, shift)
+        return self.follower.step(pixels, self.run, self.now, self.settings, (), 1 / self.rate)
 
 
 def test_an_object_keeps_its_number_from_edge_to_edge_under_a_shaking_camera():
@@ -199,3 +203,58 @@ def test_an_object_that_the_detector_misses_counts_as_changed():
     assert not [run.see(tiles) for _ in range(30)][-1][0].changed
     run.detector.blind = True
     assert [run.see(tiles) for _ in range(8)][-1][0].changed
+
+
+@pytest.mark.parametrize("late", [(0.09, 0.03), (0.45, 0.2)])
+def test_a_late_box_is_reported_where_its_object_is_by_now(late):
+    run = Run(late=late)
+    seen = [run.see([(RED, 260, 100)], (4 * n, 0)) for n in range(55)]
+    assert not seen[1] and all(seen[24:]) and len({d.track for f in seen for d in f}) == 1
+    for n, frame in enumerate(seen):
+        assert all(each.box.iou(Box(260 - 4 * n, 100, 48, 48)) > 0.85 for each in frame)
+
+
+def test_what_is_in_the_way_and_nearest_is_named_first():
+    run = Run(late=(0.05, 0.09))
+    tiles = [(RED, 140, 20), (BLUE, 5, 180), (GREEN, 130, 120)]
+    named = [d.box.y for _ in range(13) for d in run.see(tiles) if d.vector is not None]
+    assert named[:3] == [120, 20, 180]
+
+
+def test_an_object_is_kept_back_for_its_name_but_not_for_long():
+    run, tiles = Run(late=(0.05, 60)), [(RED, 100, 100)]
+    assert not [run.see(tiles) for _ in range(10)][-1]
+    assert run.follower.unnamed == [Box(100, 100, 48, 48)]
+    (seen,) = [run.see(tiles) for _ in range(10)][-1]
+    assert seen.vector is None and seen.changed and not run.follower.unnamed
+
+
+def test_a_late_pass_over_the_scene_before_is_dropped():
+    run = Run(late=(0.2, 0.01))
+    run.see([(RED, 100, 100)])
+    run.run = 2
+    assert not any(run.see([]) for _ in range(20))
+
+
+def test_frames_go_on_while_the_detector_works_but_not_for_ever():
+    with on_threads() as networks:
+        run, may_end = Run(networks=networks), threading.Event()
+        assert run.see([(RED, 250, 100)])[0].vector is not None, "a first frame waits"
+        detect = run.detector.detect
+        run.detector.detect = lambda *frame: may_end.wait(60) and detect(*frame)
+        seen = [run.see([(RED, 250, 100)], (2 * n, 0)) for n in range(1, 59)]
+        assert seen[-1][0].box.iou(Box(250 - 116, 100, 48, 48)) > 0.8
+        assert run.detector.passes == 1
+        threading.Timer(0.05, may_end.set).start()
+        assert all(run.see([(RED, 250, 100)], (116, 0)) for _ in range(4))
+        assert run.detector.passes > 1 and run.follower.age <= 2
+
+
+def test_an_error_of_a_worker_is_raised_by_a_later_frame_and_only_once():
+    run = Run(late=(0.05, 0.01))
+    detect, run.detector.detect = run.detector.detect, lambda *frame: 1 / 0
+    run.see([])
+    run.detector.detect = detect
+    with pytest.raises(ZeroDivisionError):
+        [run.see([]) for _ in range(3)]
+    assert [run.see([(RED, 100, 100)]) for _ in range(12)][-1]

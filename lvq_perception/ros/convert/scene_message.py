@@ -13,7 +13,7 @@ from std_msgs.msg import Header
 from lvq_perception.profile.files import pack, unpack
 from lvq_perception.ros.convert.messages import bytes_message
 from lvq_perception.tracking.frames import Scene
-from lvq_perception.types import Box, Detection, FalseBox, Flow
+from lvq_perception.types import MAX_GROUND_AGE, Box, Detection, FalseBox, Flow
 from lvq_perception.util import limits
 from lvq_perception.util.arrays import State
 from lvq_perception.util.errors import LvqError
@@ -33,6 +33,7 @@ def scene_message(scene: Scene, header: Header) -> Image:
         state["region"] = np.array(scene.region)
     if scene.ground is not None:
         state |= {"ground": scene.ground, "recognised": np.array(scene.recognised)}
+        state["ground_age"] = np.array(scene.ground_age)
     if scene.flow:
         state |= {"since": np.array(scene.flow.since), "flow": np.array(scene.flow.points)}
     for n, each in enumerate(scene.detections):
@@ -80,12 +81,13 @@ def scene_of(message: Image) -> Scene:
         recognised = float(np.nan_to_num(state.get("recognised", 0.0)).clip(0, 1))
         points = tuple(map(tuple, state.get("flow", np.zeros(0)).reshape(-1, 4).tolist()))
         flow = Flow(float(state["since"]), points) if points else None
+        age = float(np.nan_to_num(state.get("ground_age", 0.0), nan=MAX_GROUND_AGE))
     except Exception as error:  # zipfile and NumPy have a dozen ways to fail on garbage.
         raise LvqError(
             f"`features` carries no objects of a feature node ({error}); "
             "send one row of 32FC1, or set `input` to raw for a camera"
         ) from None
-    return Scene(detections, (width, height), None, region, ground, recognised, flow)
+    return Scene(detections, (width, height), None, region, ground, recognised, flow, age)
 
 
 def corrections_message(corrections: Mapping[int, Correction]) -> Image:

@@ -34,6 +34,7 @@ from lvq_perception.runtime.frame_worker import FrameWorker
 from lvq_perception.settings import Camera, Cores, Runtime, Tracking, VisionSettings
 from lvq_perception.tracking.frames import Frame, Stream
 from lvq_perception.tracking.scene_reader import SceneReader
+from lvq_perception.tracking.workers import AT_ONCE, on_threads
 from lvq_perception.types import Detection
 from lvq_perception.util.cores import share_cores
 from lvq_perception.util.errors import LvqError
@@ -71,7 +72,9 @@ class FeatureNode(Node):
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.create_subscription(Image, f"{topic}/corrections", self._correct, LATCHED)
         numbers = itertools.count(1 + secrets.randbits(48))  # Others than before a restart.
-        self._stream, self._read = Stream(), SceneReader(self._extractor, numbers.__next__)
+        networks = AT_ONCE if camera.queues else self._running.enter_context(on_threads())
+        self._stream = Stream()
+        self._read = SceneReader(self._extractor, numbers.__next__, networks)
         self._worker = FrameWorker(camera.queues, Failures(), self._place, self._process)
         thread = self._worker.failures.thread("frames", self._worker.run)
         thread.start()

@@ -57,6 +57,7 @@ class ObstacleNode(Node):
         self._waiting: deque[tuple[float, FrameResult]] = deque(maxlen=_MAX_WAITING)
         """Results that are not yet placed, each with the time when it came."""
         self._outputs, self._saw_at = MapOutputs(self), -math.inf
+        self._speed = 0.0
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
 
     def start(self) -> None:
@@ -135,6 +136,7 @@ class ObstacleNode(Node):
         self._blind_range, self._blind_reason = scene.blind_range, scene.blind_reason
         if not scene.blind_reason:
             self._saw_at = time.monotonic()
+        self._speed = scene.advised_speed
         self._blades.see(scene, self._settings().blade_distance)
         if self._blades.why_stopped():  # At once, and not with the next beat.
             self._outputs.publish_blades(False)
@@ -148,7 +150,9 @@ class ObstacleNode(Node):
 
     def _stop_if_blind(self) -> None:
         base = Header(stamp=self.get_clock().now().to_msg(), frame_id=self._settings().ground_frame)
-        self._outputs.publish_stop(time.monotonic() - self._saw_at > _STOP_AFTER_SECONDS, base)
+        is_blind = time.monotonic() - self._saw_at > _STOP_AFTER_SECONDS
+        self._outputs.publish_stop(is_blind, base)
+        self._outputs.publish_speed(0.0 if is_blind else self._speed)
         self._outputs.publish_blades(not self._blades.why_stopped())
 
     def _health(self) -> tuple[bytes, str]:
@@ -178,6 +182,7 @@ class ObstacleNode(Node):
             "pose": "tf" if self._camera.uses_tf else "parameters",
             "odometry": self._odometry.source,
             "blind_range": self._blind_range,
+            "advised_speed": self._speed,
             "blades": self._blades.why_stopped() or "allowed",
         }
         if proposal := self._mapper.mounting.proposal:

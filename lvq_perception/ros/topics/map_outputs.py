@@ -4,7 +4,7 @@ import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 from sensor_msgs.msg import LaserScan, PointCloud2
-from std_msgs.msg import Bool, Header, String
+from std_msgs.msg import Bool, Float32, Header, String
 from visualization_msgs.msg import MarkerArray
 
 from lvq_perception.json_codec.obstacles import placed_to_json
@@ -30,6 +30,7 @@ class MapOutputs:
         self._grid = node.create_publisher(OccupancyGrid, "obstacles/grid", LATCHED)
         self._stop = node.create_publisher(PointCloud2, "obstacles/stop", 10)
         self._blades = node.create_publisher(Bool, "obstacles/blades_allowed", 1)
+        self._speed = node.create_publisher(Float32, "obstacles/advised_speed", 1)
         self._markers = node.create_publisher(MarkerArray, "obstacles/markers", 10)
         self._objects = node.create_publisher(String, "obstacles/objects", 10)
         self._survey = node.create_publisher(String, "obstacles/survey", 50)
@@ -64,6 +65,10 @@ class MapOutputs:
     def publish_blades(self, allowed: bool) -> None:
         """Never latched: a listener must take silence for a stop."""
         self._blades.publish(Bool(data=allowed))
+
+    def publish_speed(self, advised: float) -> None:
+        """In metres a second. Never latched, as above."""
+        self._speed.publish(Float32(data=advised))
 
     def publish_stop(self, is_blind: bool, base: Header) -> None:
         """Points inside the robot while it is blind: Humble's collision monitor stops for points
