@@ -4,6 +4,8 @@
      ros2 launch lvq_perception garden.launch.xml image:=/camera/image_raw
 
      Without tf, add camera_height:=0.7 camera_pitch:=0.9 (metres, and radians down).
+     A rear camera: second_image:=/rear/image_raw, and without tf second_camera_height:=0.7
+     second_camera_pitch:=0.9 second_camera_x:=-0.5 second_camera_yaw:=3.1416.
      The arguments of robot.launch.xml apply too. -->
 <launch>
   <arg name="namespace" default="/" description="The robot's namespace."/>
@@ -15,6 +17,15 @@
   <arg name="camera_height" default="" description="Metres above the ground. Left empty, the pose comes from tf."/>
   <arg name="camera_pitch" default="" description="Radians, down from the horizon. Needed with camera_height."/>
   <arg name="camera_roll" default="" description="Radians, clockwise as seen from behind. Upside down is 3.1416."/>
+  <arg name="second_image" default="" description="A second camera's topic, without /compressed."/>
+  <arg name="second_camera_info" description="Its calibration. By default, beside its image's topic."
+       default="$(eval &quot;'$(var second_image)' and ''.join('$(var second_image)'.removesuffix('/compressed').rpartition('/')[:2]) + 'camera_info'&quot;)"/>
+  <arg name="second_camera_height" default="" description="Without tf: its camera_height."/>
+  <arg name="second_camera_pitch" default="" description="Without tf: its camera_pitch."/>
+  <arg name="second_camera_roll" default="" description="Without tf: its camera_roll."/>
+  <arg name="second_camera_yaw" default="" description="Without tf: radians to the left of the first camera. Backwards is 3.1416."/>
+  <arg name="second_camera_x" default="" description="Without tf: metres ahead of the first camera."/>
+  <arg name="second_camera_y" default="" description="Without tf: metres to the left of the first camera."/>
   <arg name="ground_frame" default="" description="With tf: a frame that lies on the ground."/>
   <arg name="odom" default="odom" description="The odometry's topic. While it is silent, tf is asked."/>
   <arg name="odom_frame" default="" description="The odometry's frame in tf."/>
@@ -36,6 +47,13 @@
     <param name="launch.camera_height" value="$(var camera_height)" type="str"/>
     <param name="launch.camera_pitch" value="$(var camera_pitch)" type="str"/>
     <param name="launch.camera_roll" value="$(var camera_roll)" type="str"/>
+    <param name="launch.second_camera_info" value="$(var second_camera_info)" type="str"/>
+    <param name="launch.second_camera_height" value="$(var second_camera_height)" type="str"/>
+    <param name="launch.second_camera_pitch" value="$(var second_camera_pitch)" type="str"/>
+    <param name="launch.second_camera_roll" value="$(var second_camera_roll)" type="str"/>
+    <param name="launch.second_camera_yaw" value="$(var second_camera_yaw)" type="str"/>
+    <param name="launch.second_camera_x" value="$(var second_camera_x)" type="str"/>
+    <param name="launch.second_camera_y" value="$(var second_camera_y)" type="str"/>
     <param name="launch.ground_frame" value="$(var ground_frame)" type="str"/>
     <param name="launch.use_sim_time" value="$(var use_sim_time)" type="str"/>
   </node>

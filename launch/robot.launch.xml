@@ -6,6 +6,7 @@
 <launch>
   <arg name="namespace" default="/" description="The robot's namespace."/>
   <arg name="image" default="image" description="The camera's topic, without /compressed."/>
+  <arg name="second_image" default="" description="A second camera's topic, without /compressed."/>
   <arg name="config" default="$(find-pkg-share lvq_perception)/config/robot.yaml" description="A parameter file for both nodes."/>
   <arg name="input" default="" description="raw, compressed or features."/>
   <arg name="profile" default="" description="The profile's folder, or temporary."/>
@@ -25,6 +26,7 @@
   <node pkg="lvq_perception" exec="recognizer_node" name="recognizer" namespace="$(var namespace)"
         ros_args="--params-file $(var config)" output="screen" respawn="true" respawn_delay="2">
     <remap from="image" to="$(var image)"/>
+    <param name="launch.second_image" value="$(var second_image)" type="str"/>
     <param name="launch.input" value="$(var input)" type="str"/>
     <param name="launch.profile" value="$(var profile)" type="str"/>
     <param name="launch.backbone" value="$(var backbone)" type="str"/>

@@ -266,6 +266,17 @@ class Camera(Settings):
 
 
 @dataclass(frozen=True)
+class SecondCamera(Settings):
+    """A second camera, which shares the profile, the estimate and the networks."""
+
+    second_image: str = _setting(
+        "", "Its topic, of the kind that `input` names. Empty for a robot with one camera."
+    )
+    second_region: str = _setting("", "Its `region`.", live=True, is_box=True)
+    second_region_for: str = _setting("", "Its `region_for`.", live=True)
+
+
+@dataclass(frozen=True)
 class Startup(Settings):
     """How the recognizer node starts."""
 
@@ -369,6 +380,36 @@ class Ground(Settings):
         "The blades stop while something living is within so many metres of the robot's frame.",
         range=(0.5, 40),
         live=True,
+    )
+
+
+@dataclass(frozen=True)
+class SecondMounting(Settings):
+    """Where the second camera is. If the first one's pose comes from tf, so does its."""
+
+    second_camera_info: str = _setting(
+        "", "The topic of its calibration. Empty for a robot with one camera."
+    )
+    second_camera_height: float | None = _setting(
+        None, "Its `camera_height`.", range=(0.01, 10), live=True
+    )
+    second_camera_pitch: float | None = _setting(
+        None, "Its `camera_pitch`.", range=(-1.5708, 1.5708), live=True
+    )
+    second_camera_roll: float = _setting(
+        0.0, "Its `camera_roll`.", range=(-6.2832, 6.2832), live=True
+    )
+    second_camera_yaw: float | None = _setting(
+        None,
+        "Radians by which it is turned to the left of the first camera. Backwards is 3.1416.",
+        range=(-6.2832, 6.2832),
+        live=True,
+    )
+    second_camera_x: float | None = _setting(
+        None, "Metres by which it is ahead of the first camera.", range=(-10, 10), live=True
+    )
+    second_camera_y: float = _setting(
+        0.0, "Metres by which it is to the left of the first camera.", range=(-10, 10), live=True
     )
 
 

@@ -16,6 +16,10 @@ DRIVE_HERE, KEEP_OFF, LAP = "drive here", "keep off", "teaching lap"
 """The labels of lessons about the ground. The first two are given with a box."""
 FREE, BLOCKED, UNKNOWN = 255, 0, 127
 """A pixel of a ground mask: known ground; an object or not ground; spoilt or not looked at."""
+FIRST, SECOND = 1, 2
+"""The cameras. The first looks where the robot drives."""
+TOPIC_PREFIXES = {FIRST: "", SECOND: "second/"}
+"""What stands between a node's name and the topics about one camera."""
 MAX_GROUND_AGE = 2.0
 """Seconds after which a reading of the ground proves nothing, even while the robot stands."""
 

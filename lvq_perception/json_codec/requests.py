@@ -25,7 +25,7 @@ from pydantic import (
 
 from lvq_perception.json_codec.outputs import READ_ERRORS, Json, picture_from_json
 from lvq_perception.review_types import ANSWER, DISMISS, PHOTO, RESTORE, SEPARATE
-from lvq_perception.types import ROLES, Box, MessageId
+from lvq_perception.types import FIRST, ROLES, SECOND, Box, MessageId
 from lvq_perception.util import limits
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.labels import clean_label, label_key
@@ -34,9 +34,9 @@ T = TypeVar("T")
 MAX_MESSAGE_LENGTH, MAX_APPROACHES, MAX_PAGE = 2_000_000, 500, 100
 """Only a message with a photo may be that long."""
 START_LAP, FINISH_LAP, CANCEL_LAP = "start_lap", "finish_lap", "cancel_lap"
-_TEACH_KEYS = "label", "from", "to", "approach", "stamp", "box"
+_TEACH_KEYS = "label", "from", "to", "approach", "stamp", "box", "camera"
 _SELECTING = {
-    *_TEACH_KEYS,
+    *_TEACH_KEYS[:-1],
     *("command", "entry", "role", "labels", "entries", "approaches", "track", "bbox", "new_label"),
     *("start", "end", "begin", "stop", "since", "until"),
 }
@@ -113,11 +113,13 @@ class TeachRequest:
     stamp: Seconds = None
     box: DrawnBox = None
     ignored: tuple[str, ...] = ()
+    camera: Annotated[StrictInt | None, Field(ge=FIRST, le=SECOND), must_be("1 or 2")] = None
+    """In whose frame the box was drawn. By default the first one's."""
 
     @property
     def key(self) -> str:
         """The same for a message that is sent again. Empty without an id."""
-        boxed = (self.stamp, self.box) if self.box else ()
+        boxed = (self.stamp, self.box, *[SECOND] * (self.camera == SECOND)) if self.box else ()
         return _key(self.id, label_key(self.label), self.start, self.end, self.approach, *boxed)
 
 
@@ -264,6 +266,8 @@ def parse_teach(text: str) -> TeachRequest:
     given = {key for key in _TEACH_KEYS if fields.get(key) is not None}
     if given & {"approach", "from"}:  # Such as a result that is sent back with another label.
         ignored += tuple(key for key in ("stamp", "box") if key in fields)
+    if "camera" in given and fields["camera"] != SECOND and "box" not in given.difference(ignored):
+        ignored += ("camera",)
     request = _read(TeachRequest, fields, ["label", *given.difference(ignored)])
     start, end = request.start, request.end
     if (start is None) != (end is None):
@@ -272,6 +276,9 @@ def parse_teach(text: str) -> TeachRequest:
         raise MessageError(f'"from" ({start}) is later than "to" ({end}); swap them', request.id)
     if (request.stamp is None) != (request.box is None):
         cure = 'give both "stamp" and "box", or name the frames by "from" and "to"'
+        raise MessageError(cure, request.id)
+    if request.camera == SECOND and request.box is None and request.approach is None:
+        cure = 'a label for the second camera needs "approach", or "stamp" and "box"'
         raise MessageError(cure, request.id)
     return replace(request, ignored=ignored)
 

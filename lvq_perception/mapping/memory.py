@@ -26,7 +26,8 @@ class Memory:
         self._grid, self._held = Grid(), HeldMarks(HOLD_SECONDS)
         self._unplaced: Floats = _NONE
         """Marks from frames without a fix, which go on the grid with the next one."""
-        self._cleared_at = -math.inf
+        self._cleared_at: dict[int, float] = {}
+        """By camera."""
 
     def update(
         self,
@@ -36,6 +37,7 @@ class Memory:
         marks: Floats,
         passable: Floats,
         is_free: FreeTest | None,
+        camera: int,
     ) -> Floats:
         """Add a frame, and return all marks near the robot. `passable` covers harmless objects."""
         radius = max(RADIUS_METRES, view.reach)
@@ -49,10 +51,10 @@ class Memory:
         if len(self._unplaced):
             marks = np.vstack([marks, self._unplaced])
             self._unplaced, self._held = _NONE, HeldMarks(HOLD_SECONDS)
-        if abs(stamp - self._cleared_at) < _VIEW_SECONDS:
+        if abs(stamp - self._cleared_at.get(camera, -math.inf)) < _VIEW_SECONDS:
             is_free = None
         elif is_free:
-            self._cleared_at = stamp
+            self._cleared_at[camera] = stamp
         self.fix = fix
         self._grid.update(fix.pose, view.origin, view.reach, marks, is_free)
         return self._grid.marks(fix.pose, radius)

@@ -1,11 +1,13 @@
 """From a frame's objects and ground mask to what a planner is given."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from lvq_perception.mapping import rays
 from lvq_perception.mapping.clearance import Clearances, with_points
@@ -14,13 +16,13 @@ from lvq_perception.mapping.grid import Occupancy
 from lvq_perception.mapping.masks import with_objects
 from lvq_perception.mapping.memory import Memory
 from lvq_perception.mapping.mounting import MountingCheck
-from lvq_perception.mapping.odometry import Fix
+from lvq_perception.mapping.odometry import Fix, Pose2D
 from lvq_perception.mapping.pace import Pace
 from lvq_perception.mapping.passing import Passing
 from lvq_perception.mapping.placing import Outline, Placer
 from lvq_perception.mapping.view import ground_view
-from lvq_perception.settings import Ground
-from lvq_perception.types import BLOCKED, FREE, Box, FrameResult, ObjectResult
+from lvq_perception.settings import Ground, SecondMounting
+from lvq_perception.types import BLOCKED, FIRST, FREE, Box, FrameResult, ObjectResult
 from lvq_perception.util.arrays import Floats
 from lvq_perception.util.errors import LvqError
 
@@ -28,6 +30,7 @@ _MAX_AGE_SECONDS = 2.0
 """An older frame proves nothing about the ground now."""
 _OTHER_CLOCK_SECONDS = 86400.0
 """A stamp that is further from now is by another clock, as in a replay, and tells no age."""
+_SILENT_SECONDS = 1.0
 _NEEDS_OBJECTS = "the recognizer needs `crop: objects`"
 _NONE: Floats = np.zeros((0, 2))
 
@@ -64,36 +67,67 @@ def mounted_pose(settings: Ground) -> Pose:
     return Pose.mounted(settings.camera_height, settings.camera_pitch, settings.camera_roll)
 
 
+def second_mounted_pose(settings: SecondMounting) -> Pose:
+    """The second camera's pose by the settings, above the ground under the first."""
+    height, pitch = settings.second_camera_height, settings.second_camera_pitch
+    x, yaw = settings.second_camera_x, settings.second_camera_yaw
+    if height is None or pitch is None or x is None or yaw is None:
+        missing = [name for name, value in vars(settings).items() if value is None]
+        raise LvqError(f"camera_height is set, so the second camera needs {' and '.join(missing)}")
+    ahead = Pose.mounted(height, pitch, settings.second_camera_roll).orientation
+    turn = Rotation.from_euler("z", yaw) * Rotation.from_quat(ahead)
+    return Pose((x, settings.second_camera_y, height), tuple(turn.as_quat().tolist()))
+
+
+class _Side:
+    """What the map keeps apart for each camera."""
+
+    def __init__(self) -> None:
+        self.mounting, self.placer, self.pace = MountingCheck(), Placer(), Pace()
+        self.clearances, self.view = Clearances(), lru_cache(maxsize=1)(ground_view)
+        self.stamp, self.robot = 0.0, Pose2D()
+        """Of its last frame. The pose is the one to which `clearances` refers."""
+
+
 class ObstacleMapper:
-    """One camera's map. `clock` gives seconds."""
+    """One map for all cameras. `clock` gives seconds."""
 
     def __init__(self, settings: Callable[[], Ground], clock: Callable[[], float]) -> None:
-        self._settings, self._last_stamp = settings, 0.0
-        self.passing = Passing(clock)
-        self.mounting = MountingCheck()
-        self._placer, self._memory = Placer(), Memory()
-        self._clearances, self._pace = Clearances(), Pace()
+        self._settings, self.passing, self._memory = settings, Passing(clock), Memory()
+        self._sides: dict[int, _Side] = defaultdict(_Side)
+        self.mounting = self.mounting_of(FIRST)
+
+    def mounting_of(self, camera: int) -> MountingCheck:
+        """The check of one camera's pose against the odometry."""
+        return self._sides[camera].mounting
 
     def place(
-        self, result: FrameResult, lens: Lens, pose: Pose, age: float = 0.0, fix: Fix | None = None
+        self,
+        result: FrameResult,
+        lens: Lens,
+        pose: Pose,
+        age: float = 0.0,
+        fix: Fix | None = None,
+        camera: int = FIRST,
     ) -> GroundScene:
         """Add a frame. `age` is the seconds since its stamp, and `fix` the odometry at that."""
+        side, latest = self._sides[camera], self._memory.fix
+        if fix and latest and fix.jumps < latest.jumps:  # The other camera is past a jump already.
+            fix = latest._replace(pose=latest.shift.compose(fix.steady))
         if result.size:
             lens = lens.for_frames(result.size)
         if not pose.position[2] > 0:
             raise LvqError("the camera is not above the ground; check ground_frame and its tf")
-        self.mounting.add(result.stamp, result.flow, lens, pose, fix)
+        side.mounting.add(result.stamp, result.flow, lens, pose, fix)
         region = result.region or Box(0, 0, *map(round, lens.size))
         max_range, mask = self._settings().max_range, result.ground
-        view = ground_view(lens, pose, region, max_range)
+        view = side.view(lens, pose, region, max_range)
         latency = age if 0 < age < _OTHER_CLOCK_SECONDS else 0.0
-        too_old = self._pace.add(result.stamp, result.ground_age, latency, view, fix)
-        doubt = self._why_nothing_is_cleared(result, age, fix, too_old)
-        self._last_stamp = result.stamp
+        too_old = side.pace.add(result.stamp, result.ground_age, latency, view, fix)
+        doubt = self._why_nothing_is_cleared(side, result, age, fix, too_old)
+        side.stamp = result.stamp
 
-        outlines = self._placer.outlines(
-            result.objects, lens, pose, region, None if doubt else mask
-        )
+        outlines = side.placer.outlines(result.objects, lens, pose, region, None if doubt else mask)
         reasons = self.passing.reasons(result.objects, outlines, result.stamp, fix)
         objects = tuple(map(_placed, result.objects, [r or doubt for r in reasons], outlines))
         edges, passable, footprints = [_NONE], [_NONE], []
@@ -106,7 +140,7 @@ class ObstacleMapper:
             else:
                 passable.append(footprint)
         # What is on the move is kept by its zone alone, which follows it and then runs out.
-        moving = self._clearances.add(footprints, result.stamp, fix, self._settings())
+        moving = side.clearances.add(footprints, result.stamp, fix, self._settings())
         marks = [_NONE, *(each[1] for each, m in zip(footprints, moving, strict=True) if not m)]
 
         states = None
@@ -118,28 +152,44 @@ class ObstacleMapper:
             marks.append(view.ground_ends(states))
         is_free = None if doubt or states is None else partial(view.is_free, states)
         remembered = self._memory.update(
-            result.stamp, fix, view, np.vstack(marks), np.vstack(passable), is_free
+            result.stamp, fix, view, np.vstack(marks), np.vstack(passable), is_free, camera
         )
-        self._clearances.forget(result.stamp, self._memory.is_free)
-        remembered = np.vstack([remembered, room := self._clearances.points()])
+        side.clearances.forget(result.stamp, self._memory.is_free)
+        side.robot = fix.steady if fix else side.robot
+        room, living = self._zones(side, fix)
+        remembered = np.vstack([remembered, room])
         occupied, ends = np.vstack([*edges, remembered]), _NONE
         if states is not None and not doubt:
             ends = rays.free_ends(view, states, remembered, self._memory)
         scan = rays.scan(view, occupied, ends, max_range)
         grid = with_points(self._memory.occupancy(fix), fix.pose.apply(room)) if fix else None
-        living = self._clearances.nearest_living(result.stamp)
-        speed = self._pace.speed
+        speed = side.pace.speed
         return GroundScene(
             objects, occupied, ends, scan, grid, view.blind_range, doubt, living, speed
         )
 
+    def _zones(self, side: _Side, fix: Fix | None) -> tuple[Floats, float]:
+        """The clearances of all cameras in the robot's present frame, and the metres to the nearest
+        living thing. Those of a camera that has fallen silent stay in place, and run out."""
+        room, living = [side.clearances.points()], side.clearances.nearest_living(side.stamp)
+        for other in (each for each in self._sides.values() if each is not side):
+            if abs(side.stamp - other.stamp) > _SILENT_SECONDS:
+                other.clearances.add([], side.stamp, fix, self._settings())
+                other.robot = fix.steady if fix else other.robot
+                other.clearances.forget(side.stamp, self._memory.is_free)
+            then = side.robot.inverse().compose(other.robot)
+            room.append(then.apply(other.clearances.points()))
+            nearest = other.clearances.nearest_living(side.stamp) - math.hypot(then.x, then.y)
+            living = min(living, max(nearest, 0.0))
+        return np.vstack(room), living
+
     def _why_nothing_is_cleared(
-        self, result: FrameResult, age: float, fix: Fix | None, too_old: str
+        self, side: _Side, result: FrameResult, age: float, fix: Fix | None, too_old: str
     ) -> str:
         """Every cause is here. With one, the frame only marks, and no object is harmless."""
         if result.fault:
             return result.fault
-        if result.stamp <= self._last_stamp:
+        if result.stamp <= side.stamp:
             return "the frames' stamps do not advance"
         if _MAX_AGE_SECONDS < abs(age) < _OTHER_CLOCK_SECONDS:
             when = "old" if age > 0 else "ahead of this node's clock"
@@ -158,7 +208,7 @@ class ObstacleMapper:
             return "the whole picture is unknown in its ground mask"
         if fix is None and self._memory.fix:
             return "the odometry has stopped, so it is not known where the marks are"
-        return self.mounting.complaint
+        return side.mounting.complaint
 
 
 def _placed(found: ObjectResult, reason: str, outline: Outline) -> PlacedObject:

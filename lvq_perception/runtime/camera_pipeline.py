@@ -17,6 +17,7 @@ from lvq_perception.profile.space import checked_vectors
 from lvq_perception.runtime.naming import name_tracks
 from lvq_perception.runtime.robot_state import RobotState
 from lvq_perception.runtime.window import Seen
+from lvq_perception.settings import Streaming
 from lvq_perception.teaching.label_matcher import LabelMatcher
 from lvq_perception.teaching.pictures import FrameArchive, KeptFrame, RemotePictures
 from lvq_perception.tracking.frames import Content, Frame, Scene, Stream
@@ -38,10 +39,15 @@ class CameraPipeline:
     """One thread calls `step`, `request` and `tick`, and so owns the tracks. Other threads get a
     `snapshot` of them, and may ask for the `fault`."""
 
-    def __init__(self, robot: RobotState, networks: Networks = AT_ONCE) -> None:
-        self._networks = networks
-        self._robot, self._recognizer = robot, robot.recognizer
-        self._settings, self._clock = robot.settings, robot.clock
+    def __init__(
+        self,
+        robot: RobotState,
+        networks: Networks = AT_ONCE,
+        settings: Callable[[], Streaming] | None = None,
+    ) -> None:
+        """`settings` take the place of the robot's, for a camera with a region of its own."""
+        self._robot, self._recognizer, self._networks = robot, robot.recognizer, networks
+        self._settings, self._clock = settings or robot.settings, robot.clock
         self.pictures, self._archive = RemotePictures(), FrameArchive()
         self._stream, self._recent = Stream(), RecentTracks()
         self._records, self._renumber = Records(robot.next_track), Renumbering(robot.next_track)
@@ -129,7 +135,7 @@ class CameraPipeline:
             if request.follows_labels:
                 self._labels.close_begun()
             self._robot.command(request)
-        else:
+        elif not self._robot.label_elsewhere(request, self):
             unseen = "" if last_frame_seen else "the last frame was bad or had to be dropped"
             silence = self._clock() - self._monitor.heard
             self._labels.add(request, silence, self.silence() or unseen)

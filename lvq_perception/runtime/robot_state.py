@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Protocol
 
 from lvq_perception.competence.ground import GroundCompetence
-from lvq_perception.json_codec.requests import START_LAP, Command, Request
+from lvq_perception.json_codec.requests import START_LAP, Command, Request, TeachRequest
 from lvq_perception.profile.files import StorageError
 from lvq_perception.profile.track_numbers import TrackNumbers
 from lvq_perception.recognizer import Recognizer
@@ -94,7 +94,8 @@ class RobotState:
         self._saved_at, self._save_error = clock(), ""
 
     def add_camera(self, camera: Camera) -> None:
-        """From now on its tracks are asked about, and its faults make the estimate stale."""
+        """From now on its tracks are asked about. The first camera looks where the robot drives,
+        so its faults make the estimate stale. Those of a second one spoil only its own results."""
         self._cameras += (camera,)
 
     def next_track(self) -> int:
@@ -121,6 +122,28 @@ class RobotState:
             match = replace(match, samples=track.samples, track=track.number)
         self._carry_out(partial(self._requests.label, match))
 
+    def label_elsewhere(self, request: TeachRequest, asked: Camera) -> bool:
+        """If a label means a frame or a query of another camera than this, have it carried out."""
+        if request.box is not None and request.stamp is not None and request.camera:
+            camera = next(iter(self._cameras[request.camera - 1 :]), None)
+            if camera is asked:
+                return False
+            frame = camera.kept_frame(request.stamp) if camera else None
+            cause = f"no frame of camera {request.camera} with the stamp {request.stamp} is kept"
+            self.label(Match(request, frame=frame, refusal=cause))
+            return True
+        span = request.start, request.end
+        queried = [
+            n for n, question in self.asked().items() if (question.start, question.end) == span
+        ]
+        if request.approach is not None or not queried or len(self._cameras) == 1:
+            return False
+        if any(number in asked.snapshot.tracks for number in queried):
+            return False
+        cause = f"approach {queried[-1]} is not a recent one"
+        self.label(Match(replace(request, approach=queried[-1]), refusal=cause))
+        return True
+
     def command(self, command: Command) -> None:
         """Have a command carried out."""
         self._carry_out(partial(self._requests.command, command))
@@ -143,7 +166,7 @@ class RobotState:
         self._window.update(settings.window)
         self._calibrator.advance()
         self._journal_check.advance()
-        silence = next(filter(None, (camera.silence() for camera in self._cameras)), "")
+        silence = self._cameras[0].silence() if self._cameras else ""
         ground = self._ground()
         estimate, distogram = self._reporter.estimate(
             self.fault(), silence, ground.request, settings
@@ -181,20 +204,22 @@ class RobotState:
         return next((s.tracks[number] for s in self._snapshots() if number in s.tracks), None)
 
     def _ground(self) -> GroundStatus:
-        """By the camera that recognises least."""
-        shares = [s for camera in self._cameras if (s := camera.ground.recognised) is not None]
+        """By the camera that recognises least. A second one that is at fault has no say."""
+        cameras = [c for n, c in enumerate(self._cameras) if not (n and c.fault())]
+        shares = [s for camera in cameras if (s := camera.ground.recognised) is not None]
         lap = self.lap
-        request = next(filter(None, (camera.ground.request for camera in self._cameras)), "")
+        request = next(filter(None, (camera.ground.request for camera in cameras)), "")
         lessons = sum(each.is_ground for each in self.recognizer.viewer.corrections.values())
         return GroundStatus(
             min(shares, default=None), request, lessons, lap.frames if lap else None
         )
 
     def _kept_frame(self, stamp: float) -> KeptFrame | None:
-        return next(filter(None, (camera.kept_frame(stamp) for camera in self._cameras)), None)
+        """Of the first camera, which alone is surveyed for the ground that was driven over."""
+        return self._cameras[0].kept_frame(stamp) if self._cameras else None
 
     def _camera_fault(self) -> str:
-        return next(filter(None, (camera.fault() for camera in self._cameras)), "")
+        return self._cameras[0].fault() if self._cameras else ""
 
     def _save_window(self) -> None:
         try:

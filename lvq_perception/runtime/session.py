@@ -1,4 +1,4 @@
-"""A robot with one camera on its threads, so that neither the disk nor a report holds up a frame.
+"""A robot on its threads, so that neither the disk nor a report holds up a frame.
 
 The caller's thread only queues frames and requests. `robot_state` says what the others own.
 """
@@ -22,7 +22,7 @@ from lvq_perception.runtime.robot_state import RobotState, Work
 from lvq_perception.settings import Streaming
 from lvq_perception.tracking.frames import Frame
 from lvq_perception.tracking.workers import AT_ONCE, on_threads
-from lvq_perception.types import FrameResult, Reply
+from lvq_perception.types import FIRST, SECOND, FrameResult, Reply
 from lvq_perception.util import limits
 from lvq_perception.util.arrays import Pixels
 
@@ -34,7 +34,7 @@ class Listener(Protocol):
     """Whoever passes the session's output on. It is called from the session's threads."""
 
     def on_result(self, frame: Frame, result: FrameResult, pixels: Pixels | None) -> None:
-        """One for every frame that was processed."""
+        """One for every frame that was processed, from the thread of `frame.camera`."""
 
     def on_reply(self, reply: Reply) -> None:
         """One for every label or command."""
@@ -47,6 +47,8 @@ class Session:
     """Frames and requests can be put at once, and are worked on from `start` until `close`.
 
     If it is `lossless`, every frame waits for the networks, so that a replay always gives the same.
+    With `second`, it has a second camera with those settings. All requests queue behind the first
+    camera's frames, which keeps them in their order.
     """
 
     def __init__(
@@ -56,33 +58,39 @@ class Session:
         listener: Listener,
         *,
         lossless: bool = False,
+        second: Callable[[], Streaming] | None = None,
     ) -> None:
         self._listener = listener
         self.robot = RobotState(
             recognizer, settings, time.monotonic, carry_out=self._defer, calibrate=InChildProcess
         )
-        self._workers = ExitStack()
-        networks = AT_ONCE if lossless else self._workers.enter_context(on_threads())
-        self.camera = camera = CameraPipeline(self.robot, networks)
+        self._networks = ExitStack()
+        networks = AT_ONCE if lossless else self._networks.enter_context(on_threads())
         self._failures = failures = self.robot.failures
-        self.worker = FrameWorker(
-            lossless, failures, camera.place, self._step, self._attend, camera.tick
-        )
+        self.cameras = {FIRST: CameraPipeline(self.robot, networks)}
+        if second:
+            self.cameras[SECOND] = CameraPipeline(self.robot, networks, second)
+        self.workers = {
+            n: FrameWorker(lossless, failures, each.place, self._step, self._attend, each.tick)
+            for n, each in self.cameras.items()
+        }
+        self.camera, self.worker = self.cameras[FIRST], self.workers[FIRST]
         self._room = threading.Semaphore(limits.PENDING_LABELS)
         self._arrivals: deque[float] = deque(maxlen=limits.LABELS_PER_SECOND)
         self._stop = threading.Event()
         self._lessons = ThreadPoolExecutor(1, "lessons")
-        self._frames = failures.thread("frames", self.worker.run)
+        self._frames = [failures.thread("frames", each.run) for each in self.workers.values()]
         self._reports = failures.thread("report", self._keep_reporting)
 
     def start(self) -> None:
         """Start the threads. The first report follows at once."""
-        self._frames.start()
-        self._reports.start()
+        for thread in (*self._frames, self._reports):
+            thread.start()
 
-    def put_frame(self, frame: Frame) -> None:
+    def put_frame(self, frame: Frame, camera: int = FIRST) -> None:
         """Hand over a frame. This returns at once."""
-        self.worker.put(frame)
+        frame.camera = camera
+        self.workers[camera].put(frame)
 
     def put_request(self, request: Request) -> None:
         """Hand over a label or a command. This returns at once, and a reply follows."""
@@ -99,10 +107,11 @@ class Session:
 
     def close(self) -> None:
         """Finish the lessons that have come, and store what a restart needs."""
-        self.worker.queue.close()
-        if self._frames.is_alive():
-            self._frames.join()
-        self._workers.close()
+        for worker, thread in zip(self.workers.values(), self._frames, strict=True):
+            worker.queue.close()
+            if thread.is_alive():
+                thread.join()
+        self._networks.close()
         self.camera.finish_labels()
         self._lessons.shutdown()
         self._stop.set()
@@ -111,7 +120,7 @@ class Session:
         self.robot.close()
 
     def _step(self, frame: Frame) -> None:
-        self.camera.step(frame, partial(self._listener.on_result, frame))
+        self.cameras[frame.camera].step(frame, partial(self._listener.on_result, frame))
 
     def _attend(self, request: Request, last_frame_seen: bool) -> None:
         try:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from lvq_perception.tracking.gaps import Gaps
-from lvq_perception.types import Box, Detection, Flow
+from lvq_perception.types import FIRST, Box, Detection, Flow
 from lvq_perception.util.arrays import Pixels
 from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.health import PictureCheck
@@ -55,6 +55,7 @@ class Frame:
     """As `Gaps` counts them. `Stream.place` fills these in."""
     interval: float = 0.0
     """Seconds of stream since the frame that arrived before it."""
+    camera: int = FIRST
 
     def decode(self) -> Content:
         """The content itself."""

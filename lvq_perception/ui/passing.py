@@ -35,8 +35,9 @@ def passing(robot: RobotState, track: int | None, stamp: float, has_obstacle_nod
     if not has_obstacle_node:
         why = "The obstacle node is not running, so nothing tells the wheels to pass or avoid it."
         return Passing("", why, "Have the robot started with garden.launch.xml.")
-    placed = None if robot.is_stale("placed") else robot.placed
-    if placed is None or (placement := placed.of(track, stamp)) is None:
+    heard = {"placed": robot.placed, "second placed": robot.second_placed}
+    fresh = (placed for kind, placed in heard.items() if placed and not robot.is_stale(kind))
+    if (placement := next(filter(None, (each.of(track, stamp) for each in fresh)), None)) is None:
         why = "The obstacle node has not placed it on the ground."
         return Passing("", why, "If that stays so, have `lvq doctor` run on the robot.")
     if placement.passes:

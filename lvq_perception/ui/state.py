@@ -115,8 +115,9 @@ class RobotState:
         self.distogram: list[float] = []
         self.heartbeat: Heartbeat | None = None
         self.result: FrameResult | None = None
-        self._shots = ShotPairing()
+        self._shots, self._second_shots = ShotPairing(), ShotPairing()
         self.placed: Placements | None = None
+        self.second_placed: Placements | None = None
         self.classes: list[ClassInfo] = []
         self.review: ReviewStatus | None = None
 
@@ -157,6 +158,16 @@ class RobotState:
     def shot(self) -> Shot | None:
         """The latest picture, with the result of the same frame."""
         return self._shots.latest
+
+    @property
+    def second_shot(self) -> Shot | None:
+        """The same of a second camera."""
+        return self._second_shots.latest
+
+    @property
+    def has_second_camera(self) -> bool:
+        """By the last report."""
+        return "second_topic" in self.values
 
     @property
     def queries(self) -> list[Query]:
@@ -270,6 +281,12 @@ class RobotState:
                 self._shots.add_result(self.result)
             case "placed":
                 self.placed = Placements.from_json(json.loads(content))
+            case "second picture":
+                self._second_shots.add_picture(*content)
+            case "second result":
+                self._second_shots.add_result(codec.result_from_json(json.loads(content)))
+            case "second placed":
+                self.second_placed = Placements.from_json(json.loads(content))
             case "classes":
                 self.classes = codec.classes_from_json(json.loads(content))
             case "decision":

@@ -10,9 +10,9 @@ from lvq_perception.competence.policy import AUTONOMOUS, Decision, Heartbeat
 from lvq_perception.json_codec.obstacles import read_result
 from lvq_perception.mapping.blades import BladeGuard
 from lvq_perception.mapping.geometry import Lens, Pose
-from lvq_perception.mapping.obstacles import ObstacleMapper
+from lvq_perception.mapping.obstacles import ObstacleMapper, second_mounted_pose
 from lvq_perception.mapping.odometry import Fix, Pose2D
-from lvq_perception.settings import Ground
+from lvq_perception.settings import Ground, SecondMounting
 from lvq_perception.types import FREE, HARMLESS, Box, ClassInfo, FrameResult, ObjectResult
 
 LENS = Lens.of((640, 480), [500.0, 0, 319.5, 0, 500, 239.5, 0, 0, 1], "plumb_bob", ())
@@ -144,3 +144,18 @@ def test_the_blades_stop_for_a_spoilt_frame_a_silent_camera_and_a_person_who_has
     mowing.see(seconds=4, step=0.5)
     mowing.see(ObjectResult(living=True))
     assert mowing.blades.why_stopped()
+
+
+def test_what_the_rear_camera_saw_keeps_its_place_and_its_room_after_that_has_fallen_silent():
+    mower, whole = Mower(), Box(0, 0, 640, 480)
+    rear = SecondMounting("rear", 1.0, math.pi / 4, 0.0, math.pi, -0.5)
+    result = FrameResult(mower.now, "rear", (thing(living=True),), whole[2:], "", whole, LAWN)
+    mower.mapper.place(result, LENS, second_mounted_pose(rear), fix=Fix(Pose2D()), camera=2)
+    for driven in (0.2, 0.4, 0.6):
+        scene = mower.see(at=Pose2D(driven), seconds=0.6)
+        assert scene.nearest_living == pytest.approx(
+            1.5 + driven, abs=0.05 if driven > 0.2 else 0.5
+        )
+        assert scene.occupied[:, 0].max() == pytest.approx(-1.0 - driven, abs=0.08)
+    with pytest.raises(LvqError, match="needs second_camera_yaw and second_camera_x"):
+        second_mounted_pose(SecondMounting("rear", 1.0, 0.5))

@@ -158,10 +158,13 @@ def test_features_launch_feeds_a_recognizer(ros2, robot):
 
 def test_garden_launch_starts_all_nodes_and_restarts_one_that_crashes(ros2, robot):
     arguments = {"image": "eye/image_raw", "backbone": "rg", "camera_height": 1, "web_port": 0}
+    arguments["second_image"] = "rear/image_raw"
     with launched(ros2, robot, "garden", may_die=True, **arguments) as process:
         robot.settle(process)
         robot.wait(lambda: ("web", robot.namespace) in robot.node.get_node_names_and_namespaces())
         assert robot.next(robot.reports)["crop"] == "objects"
+        assert robot.reports[-1]["second_topic"] == f"{robot.namespace}/rear/image_raw"
+        robot.wait(lambda: robot.node.count_subscribers("rear/camera_info"))
         robot.wait(lambda: robot.node.count_subscribers("eye/camera_info") and robot.decisions)
         pid = re.search(r"recognizer_node-.*started with pid \[(\d+)", process.output)[1]
         os.kill(int(pid), signal.SIGKILL)

@@ -13,8 +13,8 @@ ROOT = Path(__file__).parents[2]
 LAUNCH_FILES = sorted((ROOT / "launch").glob("*.xml"))
 CONFIGS = sorted(set(ROOT.glob("config/*.yaml")) - set(ROOT.glob("config/nav2*")))
 GROUPS = {
-    "recognizer": (s.Startup, s.Recipe, s.Runtime, s.Cores, s.Camera, s.Streaming),
-    "obstacles": (s.Ground,),
+    "recognizer": (s.Startup, s.Recipe, s.Runtime, s.Cores, s.Camera, s.SecondCamera, s.Streaming),
+    "obstacles": (s.Ground, s.SecondMounting),
     "web": (s.Web,),
     "mqtt": (s.Mqtt,),
     "supervisor": (s.Supervision,),
@@ -32,7 +32,11 @@ def defaults(path):
 
 @pytest.mark.parametrize(
     ("name", "more"),
-    [("robot", ()), ("features", ()), ("garden", ("crop", "camera_info", "odom", "web"))],
+    [
+        ("robot", ()),
+        ("features", ()),
+        ("garden", ("crop", "camera_info", "odom", "web", "second_image")),
+    ],
 )
 def test_each_argument_reaches_its_setting_as_text_and_is_empty_unless_given(name, more):
     path = ROOT / "launch" / f"{name}.launch.xml"
@@ -45,7 +49,7 @@ def test_each_argument_reaches_its_setting_as_text_and_is_empty_unless_given(nam
             is_prefixed = setting in declared("web") | declared("mqtt")
             argument = f"{node.get('name')}_{setting}" if is_prefixed else setting
             assert (param.get("value"), param.get("type")) == (f"$(var {argument})", "str")
-            assert arguments[argument] == ""
+            assert arguments[argument] == "" or argument == "second_camera_info"
             passed.add(argument)
     assert set(arguments) - passed == {"namespace", "image", "config", *more}
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lvq_perception.json_codec.requests import TeachRequest
+from lvq_perception.json_codec.requests import MessageError, TeachRequest
 from lvq_perception.runtime.camera_pipeline import CameraPipeline
 from lvq_perception.tracking.frames import Frame, Scene
 from lvq_perception.types import Box, Detection
@@ -51,12 +51,35 @@ def test_what_one_was_taught_the_other_names(bench):
     assert [each.label for each in drive(bench, HOSE, RAKE, start=10)] == ["hose", "rake"]
 
 
-def test_a_fault_of_one_spoils_only_its_own_results_but_the_whole_estimate(bench):
+@pytest.mark.parametrize("blind", ["front", "rear"])
+def test_a_fault_spoils_only_its_own_results_and_only_the_first_s_the_estimate(bench, blind):
     drive(bench, RAKE, HOSE)
     for step in range(10):
-        dark, sound = (
-            see(bench.rear, None, 2 + step / 10, "dark"),
-            see(bench.front, None, 2 + step / 10),
-        )
-    assert (dark.fault, sound.fault) == ("dark", "")
-    assert bench.report().estimate.reason == "dark"
+        faults = {
+            side: see(getattr(bench, side), None, 2 + step / 10, "dark" * (side == blind)).fault
+            for side in ("front", "rear")
+        }
+    assert faults == {"front": "", "rear": "", blind: "dark"}
+    assert (bench.report().estimate.reason == "dark") == (blind == "front")
+
+
+def test_the_range_of_a_query_means_its_track_and_not_the_first_camera_s(bench):
+    bench.recognizer.teach("ball", _world.approach(2))
+    for step, vector in enumerate(HOSE):
+        see(bench.rear, vector, 1 + step / 10)
+        see(bench.front, _world.approach(2, 6)[step], 1 + step / 10)
+    for camera in (bench.front, bench.rear):
+        camera.step(Frame(9.0, "camera", Scene([], (320, 240), PictureCheck())))
+    for _ in range(30):
+        bench.report()
+    query = next(each for each in bench.queries if each["approach"] == 1)
+    bench.teach({"label": "hose", "from": query["from"], "to": query["to"]})
+    assert bench.journal()[-1] == ("hose", HOSE.tolist())
+
+
+def test_a_label_for_the_second_camera_never_meets_the_first(bench):
+    drive(bench, RAKE, HOSE)
+    with pytest.raises(MessageError, match="second camera needs"):
+        bench.teach({"label": "hose", "camera": 2})
+    boxed = {"label": "hose", "camera": 2, "stamp": 1.0, "box": [1, 1, 50, 50]}
+    assert "no frame of camera 2" in bench.teach(boxed)["error"]

@@ -4,7 +4,8 @@ import gc
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -25,18 +26,19 @@ from lvq_perception.ros.topics.feature_link import FeatureLink
 from lvq_perception.ros.topics.ordered_subscriptions import OrderedSubscriptions
 from lvq_perception.ros.topics.outputs import Outputs
 from lvq_perception.ros.topics.review import ReviewTopics
+from lvq_perception.ros.topics.second_camera import SecondCameraInput
 from lvq_perception.ros.topics.services import Services
 from lvq_perception.runtime.node_address import NodeAddress, announced, default_profile
 from lvq_perception.runtime.session import Session
-from lvq_perception.settings import Camera, Cores, Recipe, Runtime, Startup, Streaming
+from lvq_perception.settings import Camera, Cores, Recipe, Runtime, SecondCamera, Startup, Streaming
 from lvq_perception.tracking.frames import Content
-from lvq_perception.types import Box, Reply
+from lvq_perception.types import FIRST, SECOND, Box, Reply
 from lvq_perception.util.arrays import Pixels
 from lvq_perception.util.cores import share_cores
 from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.decoding import decode_compressed
 
-GROUPS = Startup, Recipe, Runtime, Cores, Camera, Streaming
+GROUPS = Startup, Recipe, Runtime, Cores, Camera, SecondCamera, Streaming
 
 
 class RecognizerNode(LifecycleNode):
@@ -49,6 +51,7 @@ class RecognizerNode(LifecycleNode):
         self._recognizer: Recognizer | None = None
         self._session: Session | None = None
         self._camera: CameraInput | None = None
+        self._second: SecondCameraInput | None = None
         self._failure, self._ordered = "", OrderedSubscriptions(self)
         self._settings = Parameters(self, *GROUPS, running=lambda: self._recognizer is not None)
 
@@ -120,12 +123,17 @@ class RecognizerNode(LifecycleNode):
         self._recognizer = stack.enter_context(recognizer)
         stack.callback(setattr, self, "_recognizer", None)
         recognizer.model.warm_up()
+        cameras = [FIRST, SECOND] if self._settings.group(SecondCamera).second_image else [FIRST]
+        if SECOND in cameras and not (takes_images and recognizer.viewer.extractor.detector):
+            raise LvqError("a second camera needs `crop: objects`, and `input` raw or compressed")
         self._facts = {
             "backbone": recognizer.profile.header.recipe.backbone or None,
             "provider": recognizer.viewer.extractor.backbone.provider if takes_images else None,
             "profile": recognizer.profile.folder.absolute(),
         }
-        self._outputs = stack.enter_context(closing(Outputs(self, self._health, self._crop)))
+        self._outputs = stack.enter_context(
+            closing(Outputs(self, self._health, self._crop, cameras))
+        )
         stack.callback(delattr, self, "_outputs")
         for topic, parse in (("~/teach", parse_teach), ("~/command", parse_command)):
             subscription = self._ordered.subscribe(
@@ -143,7 +151,11 @@ class RecognizerNode(LifecycleNode):
         assert self._recognizer is not None
         stack, camera = self._active, self._settings.group(Camera)
         streaming = partial(self._settings.group, Streaming)
-        session = Session(self._recognizer, streaming, self._outputs, lossless=camera.queues)
+        second_image = self._settings.group(SecondCamera).second_image
+        second = self._second_settings if second_image else None
+        session = Session(
+            self._recognizer, streaming, self._outputs, lossless=camera.queues, second=second
+        )
         review = stack.enter_context(closing(ReviewTopics(self, session.robot.review)))
         self._outputs.tell_review = review.on_report
         self._session = stack.enter_context(closing(session))
@@ -156,6 +168,12 @@ class RecognizerNode(LifecycleNode):
             closing(CameraInput(self, self._ordered, camera, session.put_frame, read))
         )
         stack.callback(setattr, self, "_camera", None)
+        if second_image:
+            own = SecondCameraInput(self, self._ordered, camera, session.put_frame, second_image)
+            self._second = stack.enter_context(closing(own))
+            stack.callback(setattr, self, "_second", None)
+            if own.topic == self._camera.topic:
+                raise LvqError(f"both cameras are given {own.topic}; correct `second_image`")
         watch = self.create_timer(1.0, self._watch, clock=Clock(clock_type=ClockType.STEADY_TIME))
         stack.callback(self.destroy_timer, watch)
         session.start()
@@ -163,6 +181,9 @@ class RecognizerNode(LifecycleNode):
             f"listening on {self._camera.topic}, with the profile "
             f"{self._recognizer.profile.folder} ({len(self._recognizer.labels)} classes)"
         )
+
+    def _second_settings(self) -> Streaming:
+        return _with_own_region(self._settings.group(Streaming), self._settings.group(SecondCamera))
 
     def _watch(self) -> None:
         """The thread that reports may be the one that has failed."""
@@ -203,6 +224,12 @@ class RecognizerNode(LifecycleNode):
                     session.worker, region=region, crop=self._recognizer.viewer.crop, **self._facts
                 )
             )
+        if session and (second := self._second):
+            statuses.append(second.status(session.workers[SECOND]))
+            fault = session.cameras[SECOND].fault() or session.cameras[SECOND].silence()
+            level = DiagnosticStatus.ERROR if fault else DiagnosticStatus.OK
+            message = f"the second camera is blind: {fault}" if fault else "no fault is seen"
+            statuses.append(status(self, "second camera", level, message, {}))
         if complaints := "; ".join(self._settings.complaints):
             statuses.append(status(self, "parameters", DiagnosticStatus.WARN, complaints, {}))
         return statuses
@@ -213,3 +240,8 @@ class RecognizerNode(LifecycleNode):
             return decode_compressed(jpeg) if jpeg else None
         except LvqError:  # The vector beside it is still of use.
             return None
+
+
+@lru_cache(maxsize=1)
+def _with_own_region(shared: Streaming, own: SecondCamera) -> Streaming:
+    return replace(shared, region=own.second_region, region_for=own.second_region_for)

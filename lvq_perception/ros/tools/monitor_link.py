@@ -21,7 +21,7 @@ from lvq_perception.ros.convert.messages import LATCHED, json_message, seconds
 from lvq_perception.util.errors import LvqError
 
 _COMPETENCE, _PLACED = "recognizer/competence", "obstacles/objects"
-_CAMERA = "result", "picture", "placed"
+_CAMERA = "result", "picture", "placed", "second result", "second picture", "second placed"
 _QUEUE = 100
 _numbers = itertools.count()
 
@@ -60,6 +60,11 @@ _TOPICS: dict[str, tuple[str, Any, Any, Callable[[Any], Any]]] = {
     "result": ("recognizer/result", String, 30, _text),
     "placed": (_PLACED, String, 1, _text),
 }
+_SECOND_CAMERA = {
+    "second result": ("recognizer/second/result", String, 30, _text),
+    "second picture": ("recognizer/second/view/compressed", CompressedImage, 1, _picture),
+    "second placed": ("obstacles/second/objects", String, 1, _text),
+}
 _REQUESTS = "teach", "command", "lookup"
 _VIEWERS = {
     "monitor": ("recognizer/annotated/compressed", _REQUESTS),
@@ -82,6 +87,7 @@ class MonitorLink:
         self._heard: deque[tuple[str, Any]] = deque(maxlen=_QUEUE)
         pictures, self._requests = _VIEWERS[viewer]
         self._topics = _TOPICS | {"picture": (pictures, CompressedImage, 1, _picture)}
+        self._topics |= _SECOND_CAMERA if viewer == "page" else {}
         self._subscriptions: dict[str, Any] = {}
         self._watches = viewer != "page"
         self._publishers: dict[str, Any] = {}
@@ -112,7 +118,7 @@ class MonitorLink:
         """Take pictures and results, or not. The robot makes no picture that nobody takes."""
         if watches != self._watches:
             self._watches = watches
-            for kind in _CAMERA:
+            for kind in (each for each in _CAMERA if each in self._topics):
                 if watches:
                     self._subscriptions[kind] = self._subscribe(kind)
                 else:

@@ -11,10 +11,12 @@ from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
 from lvq_perception.mapping.geometry import Lens, Pose
-from lvq_perception.mapping.obstacles import mounted_pose
+from lvq_perception.mapping.obstacles import mounted_pose, second_mounted_pose
+from lvq_perception.mapping.odometry import Pose2D
 from lvq_perception.ros.topics.any_qos import subscribe_to_any
-from lvq_perception.settings import Ground
+from lvq_perception.settings import Ground, SecondMounting
 from lvq_perception.types import Box
+from lvq_perception.util.arrays import Floats
 from lvq_perception.util.errors import LvqError
 
 try:
@@ -71,6 +73,11 @@ class Transforms:
         return buffer
 
 
+def transforms_of(node: Node) -> Transforms | None:
+    """None where tf2 is not installed."""
+    return None if tf2_ros is None else Transforms(node)
+
+
 def _store_all(store: Callable[[Any, str], None], message: Any) -> None:
     for transform in message.transforms:
         store(transform, "tf")
@@ -79,11 +86,21 @@ def _store_all(store: Callable[[Any, str], None], message: Any) -> None:
 class CameraGeometry:
     """`lens` and `pose` fail with the cure while they are not known."""
 
-    def __init__(self, node: Node, settings: Callable[[], Ground]) -> None:
-        self._node, self._settings = node, settings
+    def __init__(
+        self,
+        node: Node,
+        settings: Callable[[], Ground],
+        transforms: Transforms | None,
+        second: Callable[[], SecondMounting] | None = None,
+    ) -> None:
+        """With `second`, it is the second camera's."""
+        self._node, self._settings, self._second = node, settings, second
         self.info: CameraInfo | None = None
-        subscribe_to_any(node, CameraInfo, "camera_info", lambda info: setattr(self, "info", info))
-        self.transforms = None if tf2_ros is None else Transforms(node)
+        self._topic, self._transforms = (
+            second().second_camera_info if second else "camera_info",
+            transforms,
+        )
+        subscribe_to_any(node, CameraInfo, self._topic, lambda info: setattr(self, "info", info))
 
     @property
     def uses_tf(self) -> bool:
@@ -93,8 +110,9 @@ class CameraGeometry:
     def lens(self) -> Lens:
         """From the latest `camera_info`."""
         if (info := self.info) is None:
-            topic = self._node.resolve_topic_name("camera_info")
-            raise LvqError(f"nothing has come on {topic}; remap camera_info to the camera's topic")
+            topic = self._node.resolve_topic_name(self._topic)
+            cure = "set second_camera_info" if self._second else "remap camera_info"
+            raise LvqError(f"nothing has come on {topic}; {cure} to the camera's topic")
         roi = Box(info.roi.x_offset, info.roi.y_offset, info.roi.width, info.roi.height)
         size, binning = (info.width, info.height), (info.binning_x, info.binning_y)
         if self._settings().rectified:
@@ -105,11 +123,14 @@ class CameraGeometry:
         """The camera's pose when it took a frame, and the name of the ground's coordinates."""
         settings = self._settings()
         if not self.uses_tf:
-            return mounted_pose(settings), UNDER_CAMERA
-        if self.transforms is None:
+            pose = second_mounted_pose(self._second()) if self._second else mounted_pose(settings)
+            return pose, UNDER_CAMERA
+        if self._second and self._second().second_camera_height:
+            raise LvqError(f"second_camera_height needs the first camera's pose too; {_SET_POSE}")
+        if self._transforms is None:
             raise LvqError(f"the camera's pose is unknown; {_SET_POSE}, or start it with tf2_ros")
         try:
-            found = self.transforms.lookup(frame, settings.ground_frame)
+            found = self._transforms.lookup(frame, settings.ground_frame)
         except NotYetError as error:
             raise NotYetError(
                 f"the camera's pose is unknown: {error}; publish it, or {_SET_POSE}"
@@ -118,3 +139,13 @@ class CameraGeometry:
         pose = Pose((at.x, at.y, at.z), (turn.x, turn.y, turn.z, turn.w))
         pose.check_optical(frame.frame_id)
         return pose, settings.ground_frame
+
+    def ray_origin(self, points: Floats, pose: Pose, frame_id: str) -> tuple[Floats, str]:
+        """Points on the ground in a frame whose origin lies at or under the camera, and that
+        frame's name. `frame_id` is that of the camera's images."""
+        if self.uses_tf:
+            return pose.from_camera(points), frame_id
+        if self._second is None:
+            return points, UNDER_CAMERA
+        under = Pose2D(*pose.position[:2], self._second().second_camera_yaw or 0.0)
+        return under.inverse().apply(points), f"second_{UNDER_CAMERA}"

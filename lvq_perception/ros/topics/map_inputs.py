@@ -20,7 +20,7 @@ from lvq_perception.types import FrameResult
 from lvq_perception.util.arrays import Pixels
 from lvq_perception.util.errors import LvqError
 
-_GROUND, _KEPT_MASKS, _SAME_STAMP = "recognizer/ground", 100, 1e-5
+_KEPT_MASKS, _SAME_STAMP = 100, 1e-5
 _SILENCE_SECONDS = 2.0
 _AT_ONCE, _AT_LAST = 0.03, 0.25
 """Seconds by which the odometry is extrapolated to a frame: before waiting for more, and after."""
@@ -29,9 +29,9 @@ _AT_ONCE, _AT_LAST = 0.03, 0.25
 class GroundMasks:
     """The masks that wait for their results."""
 
-    def __init__(self, node: Node) -> None:
-        self._node, self._masks = node, deque[Image](maxlen=_KEPT_MASKS)
-        subscribe_to_any(node, Image, _GROUND, lambda mask: self._masks.append(mask), _KEPT_MASKS)
+    def __init__(self, node: Node, topic: str) -> None:
+        self._node, self._topic, self._masks = node, topic, deque[Image](maxlen=_KEPT_MASKS)
+        subscribe_to_any(node, Image, topic, lambda mask: self._masks.append(mask), _KEPT_MASKS)
 
     def of(self, result: FrameResult, may_wait: bool) -> Pixels | None:
         """None if the result has no mask that can be read."""
@@ -39,7 +39,7 @@ class GroundMasks:
             is_of_camera = mask.header.frame_id == result.frame_id
             if is_of_camera and abs(seconds(mask.header) - result.stamp) < _SAME_STAMP:
                 return self._read(mask)
-        has_source = self._node.count_publishers(self._node.resolve_topic_name(_GROUND))
+        has_source = self._node.count_publishers(self._node.resolve_topic_name(self._topic))
         if may_wait and result.region and has_source:
             raise NotYetError("the ground mask has not come")
         return None
@@ -47,7 +47,7 @@ class GroundMasks:
     def _read(self, mask: Image) -> Pixels | None:
         is_whole = 0 < mask.width <= mask.step and 0 < mask.height * mask.step == len(mask.data)
         if mask.encoding != "mono8" or not is_whole:
-            text = f"{_GROUND} must be a whole mono8 image; it is {mask.encoding[:20]!r}"
+            text = f"{self._topic} must be a whole mono8 image; it is {mask.encoding[:20]!r}"
             self._node.get_logger().error(text, throttle_duration_sec=60)
             return None
         return np.frombuffer(mask.data, np.uint8).reshape(mask.height, -1)[:, : mask.width]

@@ -11,6 +11,7 @@ from aiohttp import web
 
 from lvq_perception.json_codec.outputs import Json, picture_to_json
 from lvq_perception.json_codec.requests import LOOKUPS, MAX_MESSAGE_LENGTH
+from lvq_perception.types import SECOND
 from lvq_perception.ui.refusals import refusal_words
 from lvq_perception.ui.web.access import Guard
 from lvq_perception.ui.web.robot import WebRobot
@@ -132,7 +133,8 @@ class _Routes:
         return web.json_response(self._robot.classes(request.query.get("label")))
 
     async def frame(self, request: web.Request) -> web.Response:
-        return web.json_response(self._robot.frame(_number(request.query.get("shown", "0"))))
+        shown, camera = (_number(request.query.get(key, "0")) for key in ("shown", "camera"))
+        return web.json_response(self._robot.frame(shown, camera == SECOND))
 
     async def look_up(self, request: web.Request) -> web.Response:
         if (kind := request.match_info["kind"]) not in LOOKUPS:

@@ -65,6 +65,7 @@ class WebRobot:
             "too_risky": state.too_risky,
             "risk_words": f"Still avoided. {TOO_RISKY} What helps: {LOWER_THE_RISK}",
             "detector": state.has_detector,
+            "second_camera": state.has_second_camera,
             "ground": self._ground() if estimate else None,
             "labels": [each.label for each in state.classes],
             "classes": state.heard("classes"),
@@ -76,17 +77,18 @@ class WebRobot:
             return codec.classes_to_json(self._state.classes)
         return codec.classes_to_json([known] if (known := self._state.find_class(label)) else [])
 
-    def frame(self, shown: float) -> Json:
+    def frame(self, shown: float, is_second: bool) -> Json:
         """The latest shot, unless it is the one that the browser shows already."""
         state = self._state
         self._asked = self._watched = state.clock()
-        if (shot := state.shot) is None:
-            return {"age": None, "blind": not state.is_stale("result")}
+        shot, camera = (state.second_shot, "second ") if is_second else (state.shot, "")
+        if shot is None:
+            return {"age": None, "blind": not state.is_stale(f"{camera}result")}
         has_node, stamp = self._link.has_obstacle_node(), shot.result.stamp
         said = [passing(state, each.approach, stamp, has_node) for each in shot.result.objects]
         # What the obstacle node says may come after the picture, which is then shown again.
-        version = state.heard("picture") + sum(bool(each.action) for each in said) * 1e-6
-        fields: Json = {"age": state.age("picture"), "heard": version}
+        version = state.heard(f"{camera}picture") + sum(bool(each.action) for each in said) * 1e-6
+        fields: Json = {"age": state.age(f"{camera}picture"), "heard": version}
         if shown != fields["heard"]:
             fields |= codec.result_to_json(shot.result)
             fields["picture"] = codec.picture_to_json(shot.jpeg)

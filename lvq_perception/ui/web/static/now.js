@@ -1,4 +1,4 @@
-// Now: the camera, the place to name what it shows, and the decision.
+// Now: the cameras, the place to name what they show, and the decision.
 
 import { get, poll, showReceipt, teach } from "./api.js";
 import { $, button, duration, el, nameForm, say } from "./dom.js";
@@ -8,20 +8,35 @@ import { Picker, nameOf } from "./picker.js";
 
 const STALE = 3; // Seconds.
 const SUGGESTIONS = 8;
-let frozen = false, takenAt = null, blind = false, suggested = "";
+let frozen = false, suggested = "";
 
-const picker = new Picker($("live"), "The camera's picture", { onHold: freeze, onPick: draw });
+function newCamera(number, parent, alt) {
+  const camera = { number, takenAt: null, blind: false };
+  const onPick = (pick) => {
+    if (pick && camera.picker !== picker) { // One pick at a time, in either picture.
+      const other = picker;
+      picker = camera.picker;
+      other.choose(null);
+    }
+    draw();
+  };
+  camera.picker = new Picker(parent, alt, { onHold: freeze, onPick });
+  return camera;
+}
+
+const cameras = [newCamera(1, $("live"), "The camera's picture"), newCamera(2, $("second-live"), "The second camera")];
+const shown = () => ($("second").hidden ? cameras.slice(0, 1) : cameras);
+let { picker } = cameras[0]; // The one that was last picked in.
 const { form, input } = nameForm("Name of the object", "Teach", send);
 const falseBox = button("No object", () => send("no object"), { class: "small" });
 const places = ["Drive here", "Keep off"].map((label) => button(label, () => send(label), { class: "small" }));
 const suggestions = el("div", { class: "row chips" });
+$("second").append(button("Draw a box here", () => cameras[1].picker.startBox(), { class: "small" }));
 $("live-form").append(form, suggestions, el("div", { class: "row for-detector" },
-  button("Draw a box", () => picker.startBox(), { class: "small" }), falseBox, ...places));
-
-const age = () => (performance.now() - takenAt) / 1000;
+  button("Draw a box", () => cameras[0].picker.startBox(), { class: "small" }), falseBox, ...places));
 
 function freeze() {
-  frozen = Boolean(picker.shot);
+  frozen = shown().some((camera) => camera.picker.shot);
   draw();
 }
 
@@ -36,10 +51,11 @@ async function send(label) {
     showReceipt("Nothing is picked. Tap an object in the picture, or draw a box around it.", "bad");
     return false;
   }
-  const meant = pick.drawn ? { stamp: shot.stamp, box: pick.box } : { approach: pick.approach };
+  const own = picker, camera = cameras.find((each) => each.picker === own).number;
+  const meant = pick.drawn ? { stamp: shot.stamp, box: pick.box, camera } : { approach: pick.approach };
   const taught = await teach({ label, ...meant });
-  if (taught && picker.pick === pick) picker.choose(null);
-  if (taught && picker.shot === shot) picker.rename(pick, label);
+  if (taught && own.pick === pick) own.choose(null);
+  if (taught && own.shot === shot) own.rename(pick, label);
   return taught;
 }
 
@@ -50,12 +66,16 @@ function hint() {
   return pick.drawn ? "Frozen. Move your box or pull its corner. Name it, or say whether it is ground to drive on." : `Frozen. Picked: ${nameOf(pick)}.`;
 }
 
+function coverOf({ takenAt, blind }) {
+  if (takenAt === null) return blind ? "This robot sends no pictures" : "Waiting for the camera…";
+  const age = (performance.now() - takenAt) / 1000;
+  return !frozen && age > STALE ? `Stale: this picture is ${duration(age)} old` : "";
+}
+
 function draw() {
-  let cover = "";
-  if (takenAt === null) cover = blind ? "This robot sends no pictures" : "Waiting for the camera…";
-  else if (!frozen && age() > STALE) cover = `Stale: this picture is ${duration(age())} old`;
-  picker.cover(cover);
-  passing.show(cover ? null : picker.shot?.objects, picker.pick);
+  for (const camera of cameras) camera.picker.cover(coverOf(camera));
+  const live = shown().filter((camera) => !coverOf(camera));
+  passing.show(live.length ? live.flatMap((camera) => camera.picker.shot?.objects ?? []) : null, picker.pick);
   $("camera").classList.toggle("frozen", frozen);
   say($("freeze"), frozen ? "Resume" : "Freeze");
   say($("camera-hint"), hint());
@@ -67,19 +87,23 @@ $("freeze").addEventListener("click", () => (frozen ? resume() : freeze()));
 input.addEventListener("input", freeze); // The name is for what the owner saw when typing began.
 $("camera").addEventListener("keydown", (event) => event.key === "Escape" && resume());
 
-poll(80, async () => {
-  if ($("now").hidden) return;
-  const askedAt = performance.now();
-  const frame = await get("frame", { shown: picker.shot?.heard ?? 0 }, 5);
-  blind = frame.blind;
-  if (frozen) return new Promise((resolve) => setTimeout(resolve, 400));
-  if (picker.pressed) return; // What is under a finger stays there.
-  if (frame.picture) picker.show(frame);
-  if (frame.age !== null) takenAt = askedAt - 1000 * frame.age;
-  draw();
-});
+for (const camera of cameras) {
+  poll(80, async () => {
+    if ($("now").hidden || !shown().includes(camera)) return;
+    const askedAt = performance.now();
+    const frame = await get("frame", { shown: camera.picker.shot?.heard ?? 0, camera: camera.number }, 5);
+    camera.blind = frame.blind;
+    if (frozen) return new Promise((resolve) => setTimeout(resolve, 400));
+    if (camera.picker.pressed) return; // What is under a finger stays there.
+    if (frame.picture) camera.picker.show(frame);
+    if (frame.age !== null) camera.takenAt = askedAt - 1000 * frame.age;
+    draw();
+  });
+}
 
 export function update(status) {
+  $("second").hidden = !status.second_camera;
+  if (!status.second_camera) ({ picker } = cameras[0]);
   ground.update(status);
   draw();
   const { decision, title, meaning, advice, reason } = status.verdict;
