@@ -39,7 +39,7 @@ def soak(
     """A row at the end of each equal part of the time."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    nodes = {
+    nodes: dict[str, dict[str, Any]] = {
         "recognizer": {"profile": str(folder / "profile"), "crop": "objects"},
         "supervisor": {},
         "obstacle": {"camera_height": Camera.height, "camera_pitch": Camera.pitch},
@@ -61,15 +61,25 @@ def soak(
             stack.enter_context(running_child(name, values, folder, node.get_namespace()))
             for name, values in nodes.items()
         ]
-        remote = Remote(node, lambda: [child.check() for child in children])
+
+        def check() -> None:
+            for child in children:
+                child.check()
+
+        remote = Remote(node, check)
         remote.wait(lambda: page("lookup/waiting"), 300, "the page did not start")
         driver = Driver(remote, world, rate, label_every)
         driver.teaching_lap(_LAP_SECONDS)
 
         def looked_up(kind: str) -> Any:
-            answers: list[Any] = []
-            remote.wait(lambda: answers.append(page(f"lookup/{kind}")) or answers[-1], 300, kind)
-            return answers[-1]
+            answer: dict[str, Any] = {}
+
+            def is_answered() -> bool:
+                answer.update(page(f"lookup/{kind}") or {})
+                return bool(answer)
+
+            remote.wait(is_answered, 300, f"the page did not look up the {kind}")
+            return answer
 
         start = time.monotonic()
         for part in range(1, rows + 1):

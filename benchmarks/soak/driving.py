@@ -75,7 +75,7 @@ def _ever_new(world: World) -> World:
     """Each object gets colours and proportions of its own."""
 
     def cutout(label: str, split: str, rng: np.random.Generator) -> Cutout:
-        picture = np.rot90(world.cutout(label, split, rng), rng.integers(4))
+        picture = np.rot90(world.cutout(label, split, rng), int(rng.integers(4)))
         mixed = picture[..., :3] @ rng.dirichlet([0.3] * 3, 3).T * rng.uniform(0.4, 1, 3)
         rows = np.linspace(0, len(picture) - 1, round(len(picture) * rng.uniform(0.7, 1.4)))
         return np.dstack([mixed.astype(np.uint8), picture[..., 3]])[rows.astype(int)]

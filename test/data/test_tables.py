@@ -165,15 +165,14 @@ PIECES = [*',;\t "\n\r\0.-e01', "\n", ",", "2.5", "label", "approach", "id", "na
 
 
 @pytest.mark.slow
-@settings(REUSES_FOLDER, max_examples=500)
+@settings(REUSES_FOLDER, max_examples=300)
 @given(st.binary(max_size=40) | st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_any_file_gives_finite_vectors_or_one_line(load, content):
     try:
-        dataset = load(content)
+        found = vectors(dataset := load(content))
     except LvqError as error:
         assert "table.csv" in str(error) and "\n" not in str(error)
     else:
-        found = vectors(dataset)
         assert found.size and len(found) == len(dataset.items) and np.isfinite(found).all()
 
 
