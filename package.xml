@@ -20,7 +20,8 @@
   <exec_depend>tf2_ros_py</exec_depend>
   <exec_depend>vision_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
-  <!-- lvq_perception_msgs is optional and py_trees is the caller's own, so neither is listed. -->
+  <!-- lvq_perception_msgs is optional, py_trees is the caller's own, and foxglove_msgs comes with
+       a camera that needs it, so none is listed. -->
 
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>

@@ -38,6 +38,7 @@ setup(
         "onnxruntime>=1.18",
         "opencv-python-headless>=4.8",
         "paho-mqtt>=2.1",
+        "pi-heif>=1.0",  # A decoder under the LGPL. pillow-heif adds an encoder under the GPL.
         "pillow>=9",
         "psutil>=5.9",
         "pydantic>=2.7",
@@ -77,7 +78,7 @@ setup(
         ],
         # The wheel of PyQt5 5.15.12 crashes as soon as a QApplication is made.
         "gui": ["PyQt5>=5.15,!=5.15.12", "python_qt_binding"],
-        # Its wheel bundles encoders under the GPL. Only commands on video files need it.
+        # Its wheel bundles encoders under the GPL. Only video needs it, in files and messages.
         "video": ["av>=14.1"],
         # The peers of `python -m benchmarks`, which runs from a checkout.
         "bench": ["motmetrics>=1.4", "mujoco>=4.2", "river", "sklvq"],

@@ -42,6 +42,7 @@ from lvq_perception.types import (
     Receipt,
     Result,
 )
+from lvq_perception.util import limits
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.progress import Progress, silent
 from lvq_perception.vision.crop import parse_crop
@@ -157,7 +158,8 @@ class Recognizer:
     ) -> Lesson:
         """The lesson of an object that a person has boxed. The detector learns from it too."""
         pixels, detector = checked_image(frame), self.viewer.extractor.detector
-        inside = view_of(pixels, Box(*map(round, box)))
+        inside = view_of(pixels, drawn := Box(*map(round, box)))
+        check_drawn(drawn, pixels.shape[1], len(pixels))
         seen = self.viewer.extractor.embed(pixels, Detection(None, inside))
         missed = detector.missed(pixels, inside, region) if detector else None
         return Lesson(label, np.array([seen.vector]), [picture_of(seen.crop) or b""], missed=missed)
@@ -240,3 +242,12 @@ def _read_settings(folder: Path, settings: dict[str, Any]) -> tuple[Runtime, Hea
     for name in settings.keys() - known:
         raise LvqError(unknown_setting(name, known))
     return Runtime.pick(settings), header_for(folder, settings)
+
+
+def check_drawn(box: Box, width: int, height: int) -> None:
+    """Refuse a box that lies mostly outside its frame."""
+    if (inside := box.share_inside(Box(0, 0, width, height))) < limits.BOX_SHARE_INSIDE:
+        raise LvqError(
+            f"{1 - inside:.0%} of the box {list(box)} lies outside the {width}×{height} frame; "
+            "give x, y, width and height in its pixels"
+        )

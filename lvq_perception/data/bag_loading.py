@@ -18,6 +18,7 @@ from lvq_perception.data.dataset import Dataset, Item, ItemList, LabelledBox, Pa
 from lvq_perception.data.parallel import map_ahead
 from lvq_perception.json_codec.requests import TeachRequest, parse_teach
 from lvq_perception.types import Box
+from lvq_perception.util import limits
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.progress import Progress
 from lvq_perception.vision.compressed_format import lost_colour
@@ -74,7 +75,9 @@ def _with_boxes(
         # A looped recording has the same stamp in every lap.
         fitting = np.flatnonzero(np.abs(stamps - request.stamp) < SAME_STAMP_SECONDS)
         row = min(fitting, key=lambda n: abs(frames[n].address[0] - time), default=None)
-        if row is None or not (box := request.box.clipped(frames[row].whole)):
+        whole = Box(0, 0, 0, 0) if row is None else frames[row].whole
+        box = request.box.clipped(whole)
+        if row is None or not box or request.box.share_inside(whole) < limits.BOX_SHARE_INSIDE:
             lost += 1
             continue
         found.add(frames[row].number, request.label, ("box", len(found.items)), str(path))
@@ -82,7 +85,7 @@ def _with_boxes(
         others = (each for each in items[row].objects if each.box != box)
         items[row] = replace(items[row], objects=(*others, boxed))
     if lost:
-        log.warning("%s: skipped %d labelled boxes that are in none of its frames", path, lost)
+        log.warning("%s: skipped %d labelled boxes that lie mostly outside its frames", path, lost)
     return items
 
 
@@ -186,8 +189,9 @@ def _read(path: Path, topic: str, frames: list[_Frame], wanted: Sequence[int]) -
         for frame in (frames[index] for index in wanted):
             if not (
                 last
-                and 0 < frame.number - last.number <= LONGEST_SKIP
-                and frame.address > last.address
+                and frame.number > last.number
+                and (bag.is_video or frame.number - last.number <= LONGEST_SKIP)
+                and (bag.is_video or frame.address > last.address)
             ):
                 # A little early: some versions of rosbags miss the last message of an MCAP chunk.
                 records = _addressed(bag, frame.address[0] - 1)

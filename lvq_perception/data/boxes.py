@@ -13,6 +13,7 @@ from lvq_perception.data.image_files import Enclosed, image_reader
 from lvq_perception.types import Box
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.labels import label_key
+from lvq_perception.vision.decoding import reduction
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +58,7 @@ def whole_pictures(source: Path, pictures: Sequence[Picture], layout: str) -> Da
             )
         objects = []
         for label, edges, track, crowd in annotations:
-            box, fault = _in_pixels(edges, size)
+            box, fault = _in_pixels(edges, [-(-side // reduction(size)) for side in size])
             if fault:
                 faults[fault] += 1
                 examples.setdefault(fault, path)
@@ -134,7 +135,7 @@ def with_boxes(
     return replace(chosen, items=chosen.items[: len(rows)] + boxed)
 
 
-def _in_pixels(edges: Sequence[float], size: tuple[int, int]) -> tuple[Box | None, str]:
+def _in_pixels(edges: Sequence[float], size: list[int]) -> tuple[Box | None, str]:
     """The box inside the picture, if it has a pixel there, and what was wrong with it."""
     left, top, right, bottom = (
         math.floor(min(max(edge, 0), 1) * side + 0.5)

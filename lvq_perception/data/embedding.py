@@ -16,6 +16,8 @@ from lvq_perception.util.progress import Progress, silent
 from lvq_perception.vision.crop import Box, Crop
 from lvq_perception.vision.extractor import Extractor, picture_of
 
+_LARGE_FILE = 8 * 2**20
+
 
 @dataclass(frozen=True)
 class Embedded:
@@ -75,7 +77,10 @@ def _entries(
         key, value = job
         return key, value.decode() if isinstance(value, Packed) else value
 
-    jobs = map_ahead(decode, map(look_up, dataset.items, dataset.packed()))
+    def is_large(job: tuple[bytes | None, Entry | Packed]) -> bool:
+        return isinstance(job[1], Packed) and len(job[1].content[-1]) > _LARGE_FILE
+
+    jobs = map_ahead(decode, map(look_up, dataset.items, dataset.packed()), is_large)
     for item, (key, value) in zip(dataset.items, jobs, strict=True):
         if not isinstance(value, Entry):
             value = _extract(extractor, value, item.box, pictures)

@@ -10,8 +10,10 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def map_ahead(work: Callable[[T], R], inputs: Iterable[T]) -> Iterator[R]:
-    """`map`, in order, with at most two results a thread waiting.
+def map_ahead(
+    work: Callable[[T], R], inputs: Iterable[T], is_large: Callable[[T], bool] = lambda _: False
+) -> Iterator[R]:
+    """`map`, in order, with at most two results a thread waiting, and none beside a large one.
 
     `Executor.map` would read all its inputs first, and so hold a whole bag in memory.
     """
@@ -20,7 +22,7 @@ def map_ahead(work: Callable[[T], R], inputs: Iterable[T]) -> Iterator[R]:
     with ThreadPoolExecutor(threads, "decode") as pool:
         for value in inputs:
             waiting.append(pool.submit(work, value))
-            if len(waiting) > 2 * threads:
+            while len(waiting) > (0 if is_large(value) else 2 * threads):
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

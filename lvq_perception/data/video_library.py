@@ -6,7 +6,7 @@ try:
     import av
 except ImportError as error:
     raise LvqError(
-        f"video files need PyAV, which does not load ({error}); run `pip install av`, "
+        f"video needs PyAV, which does not load ({error}); run `pip install av`, "
         "or install lvq_perception with the extra `video`"
     ) from None
 

@@ -18,7 +18,7 @@ from lvq_perception.profile import inbox_store
 from lvq_perception.profile.history import DETECTOR, Entry
 from lvq_perception.profile.journal import Lesson
 from lvq_perception.profile.merging import merge_profile
-from lvq_perception.recognizer import Recognizer
+from lvq_perception.recognizer import Recognizer, check_drawn
 from lvq_perception.review_types import ANSWER, DISMISS, PHOTO, RESTORE, SEPARATE
 from lvq_perception.teaching.label_matcher import Match, Question
 from lvq_perception.teaching.pictures import KeptFrame
@@ -77,7 +77,9 @@ class Requests:
             return self._teacher.repeated(request, done)
         if match.frame is not None:
             pixels, (box, region) = match.frame.restore(request.box, match.frame.region)
-            assert box is not None
+            assert box is not None and request.box is not None
+            scale = match.frame.width / pixels.shape[1]
+            check_drawn(request.box, match.frame.width, round(scale * len(pixels)))
             if label_key(request.label) in _GROUND_ROWS:
                 return self._label_ground(request, pixels, box, region)
             lesson = self._recognizer.boxed_lesson(request.label, pixels, box, region)
@@ -103,7 +105,9 @@ class Requests:
         if done := recognizer.model.history.requests.get(command.key):
             return self._teacher.repeated(command, done)
         if command.kind == PHOTO and command.box and label_key(command.label) in _GROUND_ROWS:
-            return self._label_ground(command, photo_pixels(recognizer, command.photo), command.box)
+            pixels = photo_pixels(recognizer, command.photo)
+            check_drawn(command.box, pixels.shape[1], len(pixels))
+            return self._label_ground(command, pixels, command.box)
         self._refuse_ground(command)
         if command.kind == ANSWER:
             return self._label_finds(command, command.approaches)

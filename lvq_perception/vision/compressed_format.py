@@ -13,7 +13,7 @@ from lvq_perception.util.arrays import Pixels
 from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.raw import decode_raw, is_depth
 
-_VIDEO_CODECS = ("h264", "h265", "hevc", "av1", "vp9")
+_VIDEO_CODECS = {"h264": "h264", "h265": "hevc", "hevc": "hevc", "av1": "libdav1d", "vp9": "vp9"}
 
 
 class _Encodings(NamedTuple):
@@ -29,11 +29,16 @@ def _encodings(format: str) -> _Encodings:
     return _Encodings(camera.strip(), stored[1] if stored else camera.strip())
 
 
+def video_codec(format: str) -> str | None:
+    """FFmpeg's decoder for a format of video. None for any other format."""
+    return _VIDEO_CODECS.get(format.strip().lower().replace(".", ""))
+
+
 def check_format(format: str) -> None:
     """Raise if the message is no picture that can be decoded by itself."""
     if "compresseddepth" in format.lower() or is_depth(_encodings(format).camera):
         raise LvqError("the frame is a depth image; use the camera's colour topic")
-    if format.strip().lower() in _VIDEO_CODECS:
+    if video_codec(format):
         raise LvqError(
             f"the frame is {format.strip()} video; use a topic with JPEG, PNG or raw frames"
         )

@@ -53,9 +53,10 @@ def test_a_box_that_was_sent_while_a_bag_was_recorded_is_a_lesson_of_its_own(lvq
         for stamp in (1.0, 1.1, 1.2):
             bag.image(stamp, pixels)
         for label, stamp, x in ("ball", 1.1, 0), ("rake", 1.1, 0), ("hose", 1.1, 30), ("x", 9, 0):
-            bag.text(json.dumps({"label": label, "stamp": stamp, "box": [x, 0, 30, 50]}))
+            bag.text(json.dumps({"label": label, "stamp": stamp, "box": [x, 0, 30, 30]}))
+        bag.text(json.dumps({"label": "mostly outside", "stamp": 1.1, "box": [60, 0, 30, 50]}))
     assert "2 approaches (2 frames)" in lvq("teach", bag.path, "--profile", "p", *FLAGS)
-    assert "skipped 1 labelled boxes" in caplog.text
+    assert "skipped 2 labelled boxes" in caplog.text
     assert len(lvq.lines("classify", bag.path, "--profile", "p")) == 3
     for label in ("rake", "hose"):
         photo = save_image(tmp_path / "a.png", np.full((9, 9, 3), COLOURS[label], np.uint8))

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from lvq_perception import Recognizer
+from support.data import video_packets
 from support.ros import Robot, header, values
 from support.vision import save_model
 
@@ -165,6 +166,43 @@ def test_compressed_input_follows_the_remapped_name_of_image_and_the_stated_form
         )
 
     robot.wait(warns_of_grey)
+
+    def packet(data, stamp):
+        return CompressedImage(header=header(stamp), format="h264", data=array.array("B", data))
+
+    hear_video(robot, topic, packet)
+
+
+def hear_video(robot, topic, message_of):
+    """It begins between two key frames, and later loses a frame."""
+    pytest.importorskip("av")
+    colours = ["red", "blue"] * 20
+    packets = video_packets([*map(flat, colours)], tune="zerolatency")
+    start, sound = len(robot.results), [*range(10, 23), *range(30, 40)]
+    for number in *range(7, 23), *range(24, 40):
+        message = message_of(packets[number], 50 + 5 * number)
+        if number in sound:
+            answer(robot, message, topic)
+        else:
+            robot.publisher(topic, type(message)).publish(message)
+        if number == 29:
+            robot.next(robot.reports, lambda each: "key frame" in each["last_rejection"])
+    heard = [(each["stamp"], each["label"]) for each in robot.results[start:]]
+    assert [each for each in heard if each[0] > 50] == [(50 + 5 * n, colours[n]) for n in sound]
+
+
+def test_foxgloves_compressed_video_is_heard_in_place_of_images(robot):
+    kind = pytest.importorskip("foxglove_msgs.msg").CompressedVideo
+    with Recognizer(robot.profile, images=True, backbone="rg", crop="full") as recognizer:
+        for colour in COLOURS:
+            recognizer.teach(colour, [flat(colour)] * 2)
+    robot.start_recognizer("-r", "image:=cam/video")
+
+    def packet(data, stamp):
+        fields = {"timestamp": header(stamp).stamp, "frame_id": "camera", "format": "h264"}
+        return kind(data=array.array("B", data), **fields)
+
+    hear_video(robot, "cam/video", packet)
 
 
 def slow_model(folder):

@@ -48,6 +48,8 @@ def test_the_region_is_live_and_a_drawn_box_is_a_lesson(tmp_path):
         assert found(robot.show(FRAMES[2:4])[-1], TRUTH[0])["label"] == "drawn"
         outside = robot.teach({"label": "x", "stamp": stamp, "box": [700, 0, 50, 50]})
         assert "outside the 640×480 frame" in outside["error"]
+        outside = robot.teach({"label": "x", "stamp": stamp, "box": [600, 0, 100, 50]})
+        assert "60% of the box" in outside["error"]
 
         assert not robot.set("recognizer", region="left half").successful
         region = Box(box.x - 60, box.y - 60, box.width + 120, box.height + 120).clipped(

@@ -1,5 +1,6 @@
 """Small data sets and bags. Bags are written straight through rosbags, not by the package."""
 
+from fractions import Fraction
 from pathlib import Path
 
 import cv2
@@ -95,3 +96,21 @@ class Recorder:
         self.time += round(after * 1e9)
         data = serialize(self.store.types[kind](**fields), kind)
         self.writer.write(self.connections[topic], self.time, data)
+
+
+def video_packets(frames, codec="libx264", **options):
+    """One packet for each frame, in the order of decoding, with a key frame every ten."""
+    import av
+
+    encoder = av.CodecContext.create(codec, "w")
+    encoder.height, encoder.width, _ = frames[0].shape
+    encoder.pix_fmt, encoder.framerate, encoder.time_base = "yuv420p", 10, Fraction(1, 10)
+    own = {"libx264": "x264-params", "libx265": "x265-params"}.get(codec)
+    fixed = {own: "scenecut=0:open-gop=0" + ":log-level=none" * ("5" in codec)} if own else {}
+    encoder.options = {"g": "10", "bf": "0"} | fixed | options
+    packets = []
+    for number, pixels in enumerate(frames):
+        frame = av.VideoFrame.from_ndarray(pixels, format="bgr24")
+        frame.pts = number
+        packets += encoder.encode(frame)
+    return [bytes(packet) for packet in packets + encoder.encode(None)]

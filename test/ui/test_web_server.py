@@ -79,7 +79,7 @@ def test_bad_and_oversized_requests_are_refused_with_their_cause(served):
     Image.new("1", (12_000, 12_000)).save(bomb, "PNG")
     huge = {"Content-Length": str(2**31)}
     for path, body, headers, status, cause in [
-        ("photo", b"", BYTES | huge, 413, "30 MB"),
+        ("photo", b"", BYTES | huge, 413, "64 MB"),
         ("teach", iter([bytes(2**20)] * 2), JSON, 413, "2 MB"),
         ("photo", bomb.getvalue(), BYTES, 400, "50,000,000"),
         ("photo", b"\xff\xd8\xff", BYTES, 400, "cut off"),

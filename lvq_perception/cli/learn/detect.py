@@ -5,6 +5,7 @@ import math
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from pathlib import Path, PurePath
 
 import numpy as np
@@ -14,6 +15,7 @@ from lvq_perception.cli.options import add_data, add_json, add_settings
 from lvq_perception.cli.output import note, print_json, print_table, progress
 from lvq_perception.cli.suggesting import TrackNames, add_suggestions, wanted_words
 from lvq_perception.data.dataset import Dataset, Item
+from lvq_perception.data.image_files import full_size, in_photo
 from lvq_perception.data.loading import load_frames
 from lvq_perception.json_codec.outputs import object_to_json
 from lvq_perception.profile.folder import Profile
@@ -76,11 +78,13 @@ def run(args: argparse.Namespace) -> None:
         for item, pixels, result in _results(dataset, recognizer, settings):
             if draw is not None:
                 draw(item, annotated(pixels, result))
+            size = full_size(item)
             if masks is not None:
-                _write_mask(next(masks), result, pixels)
+                _write_mask(next(masks), result, size or (pixels.shape[1], pixels.shape[0]))
             suggested = [names(each, pixels) if names else () for each in result.objects]
+            found = [replace(each, box=in_photo(each.box, size)) for each in result.objects]
             if args.json:
-                objects = [*map(object_to_json, result.objects)]
+                objects = [*map(object_to_json, found)]
                 for fields, own in zip(objects, suggested, strict=True) if names else ():
                     fields["suggestions"] = own
                 print_json({"item": item.name, "objects": objects})
@@ -94,7 +98,7 @@ def run(args: argparse.Namespace) -> None:
                         ", ".join(own) or o.label or "-",
                         _remarks(o),
                     )
-                    for o, own in zip(result.objects, suggested, strict=True)
+                    for o, own in zip(found, suggested, strict=True)
                 ]
     if not args.json:
         print_table(
@@ -122,11 +126,11 @@ def _mask_paths(folder: Path | None, dataset: Dataset) -> Iterator[Path] | None:
     return iter(paths)
 
 
-def _write_mask(path: Path, result: FrameResult, pixels: Pixels) -> None:
+def _write_mask(path: Path, result: FrameResult, size: tuple[int, int]) -> None:
     assert result.ground is not None
     is_free = np.where(result.ground == FREE, 255, 0).astype(np.uint8)
     path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(is_free).resize(pixels.shape[1::-1], Image.Resampling.NEAREST).save(path)
+    Image.fromarray(is_free).resize(size, Image.Resampling.NEAREST).save(path)
 
 
 def _remarks(found: ObjectResult) -> str:

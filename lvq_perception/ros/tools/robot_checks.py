@@ -9,16 +9,15 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import CompressedImage, Image
 
 from lvq_perception.mapping.mounting import Mounting
+from lvq_perception.ros.convert.camera_kinds import CAMERA_KINDS, VIDEO, header_of
 from lvq_perception.ros.convert.diagnostics import values_of
 from lvq_perception.ros.convert.messages import seconds
 from lvq_perception.ros.tools.installation_checks import FAULT, NOTE, OK, WARNING, Finding
 from lvq_perception.ros.tools.remote import Remote
 from lvq_perception.util.errors import LvqError
 
-_KINDS = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 _OWN_PICTURES = "/annotated", "/annotated/compressed", "/view/compressed", "/ground"
 _LEVELS = {DiagnosticStatus.OK: OK, DiagnosticStatus.WARN: WARNING}
 _SEGMENT_BYTES = 512 * 2**10
@@ -52,7 +51,7 @@ class RobotCheckup:
         self._best_effort = any(
             each.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for each in self._cameras
         )
-        if self._cameras and (kind := _KINDS.get(self._cameras[0].topic_type)):
+        if self._cameras and (kind := CAMERA_KINDS.get(self._cameras[0].topic_type)):
             qos = QoSProfile(depth=1, reliability=self._cameras[0].qos_profile.reliability)
             node.create_subscription(kind, self._topic, self._take_frame, qos)
             self._listen(lambda: self._frame)
@@ -86,15 +85,16 @@ class RobotCheckup:
             offered = [
                 name
                 for name, kinds in self._node.get_topic_names_and_types()
-                if _KINDS.keys() & kinds and self._node.count_publishers(name)
+                if CAMERA_KINDS.keys() & kinds and self._node.count_publishers(name)
                 if not name.endswith(_OWN_PICTURES)
             ]
             cure = f"launch with image:= one of {', '.join(offered)}" if offered else "start it"
             yield Finding("camera topic", FAULT, f"no camera publishes on {topic}; {cure}")
             return
         kind = self._cameras[0].topic_type
-        if kind not in _KINDS:
-            yield Finding("camera topic", FAULT, f"{topic} carries {kind}; name an image's topic")
+        if kind not in CAMERA_KINDS:
+            cure = "install foxglove_msgs" if kind == VIDEO else "name an image's topic"
+            yield Finding("camera topic", FAULT, f"{topic} carries {kind}; {cure}")
             return
         if self._frame or self._best_effort:
             yield Finding("camera topic", OK, f"{topic} carries {kind}")
@@ -175,5 +175,5 @@ class RobotCheckup:
             if each.hardware_id == self._node.get_namespace() and each.name.endswith(": obstacles"):
                 self._obstacles = each
 
-    def _take_frame(self, message: Image | CompressedImage) -> None:
-        self._frame = len(message.data), seconds(message.header), time.time()
+    def _take_frame(self, message: Any) -> None:
+        self._frame = len(message.data), seconds(header_of(message)), time.time()
