@@ -1,7 +1,9 @@
 """`competence.sqlite3`: the estimate and the supervisor's decisions over the last weeks."""
 
+import logging
 import math
-from contextlib import suppress
+import sqlite3
+import zlib
 from dataclasses import astuple
 from itertools import groupby
 from pathlib import Path
@@ -10,6 +12,7 @@ from lvq_perception.profile.files import DamageError
 from lvq_perception.profile.side_database import SideDatabase
 from lvq_perception.review_types import CompetenceHistory, Moment, Span
 
+log = logging.getLogger(__name__)
 MAX_MOMENTS = 50_000
 """Five weeks of running, at one a minute."""
 _EVERY, _SOONEST, _STEP = 60.0, 5.0, 0.02
@@ -22,19 +25,23 @@ _GAP = _EVERY + 2 * _SILENCE
 _MAX_POINTS = _MAX_SPANS = 300
 _SCHEMA = """CREATE TABLE moments (
     number INTEGER PRIMARY KEY, time REAL, accuracy REAL, low REAL, high REAL, target REAL,
-    decision TEXT)"""
-_END_LAST_RUN = """INSERT INTO moments (time, decision)
-    SELECT time, ? FROM moments ORDER BY number DESC LIMIT 1"""
+    decision TEXT, checksum INTEGER)"""
+_WITHOUT_CHECKSUMS = _SCHEMA.replace(", checksum INTEGER", "")
+_INSERT = "INSERT INTO moments VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 
 
 class CompetenceLog:
     """It is bounded by count and not by age, since a robot's clock may start at any date."""
 
     def __init__(self, folder: Path, writable: bool) -> None:
-        self._database = SideDatabase(folder / "competence.sqlite3", _SCHEMA, writable)
+        self._database = SideDatabase(
+            folder / "competence.sqlite3", _SCHEMA, writable, _WITHOUT_CHECKSUMS
+        )
         self._last: Moment | None = None
         self._heard = -math.inf
         """The time of this run's last report, also if that was not stored."""
+        self._damage = ""
+        """What has been reported."""
 
     def note(self, moment: Moment) -> None:
         """Store a moment, unless it tells nothing new."""
@@ -55,11 +62,8 @@ class CompetenceLog:
 
     def history(self, now: float, hours: float) -> CompetenceHistory:
         """The last hours, thinned out to what a chart can show."""
-        start, rows = now - 3600 * hours, []
-        with suppress(DamageError):  # It was logged, and the history starts afresh.
-            query = "SELECT * FROM moments WHERE time BETWEEN ? AND ? ORDER BY time, number"
-            rows = self._database.read(query, start, now)
-        moments = [Moment(*row[1:]) for row in rows if _is_sound(row)]
+        moments = [each for each in self._moments() if now - 3600 * hours <= each.time <= now]
+        moments.sort(key=lambda each: each.time)
         spans: list[Span] = []
         until = now if now - self._heard <= _SILENCE else self._heard
         for moment, end in zip(moments, [*(m.time for m in moments[1:]), until], strict=False):
@@ -77,15 +81,63 @@ class CompetenceLog:
             seconds[span.decision] = seconds.get(span.decision, 0) + span.end - span.start
         return CompetenceHistory(now, tuple(points), tuple(spans[-_MAX_SPANS:]), seconds)
 
+    def _moments(self) -> list[Moment]:
+        """All are read, since damage may have changed a time. What is lost counts as off."""
+        moments: list[Moment] = []
+        try:
+            self._database.check()
+            rows = self._database.read("SELECT * FROM moments")
+        except DamageError as error:
+            self._report(str(error))
+            return moments
+        lost, previous = 0, None
+        for row in rows:
+            is_sound = _is_sound(row)
+            if not is_sound or previous not in (None, row[0] - 1):
+                lost += 1
+                moments += [
+                    Moment(last.time, None, None, None, None, _OFF) for last in moments[-1:]
+                ]
+            previous = row[0] if is_sound else None
+            if is_sound:
+                moments.append(Moment(*row[1:7]))
+        if lost:
+            self._report(f"{self._database.path} is damaged in {lost} places, which are left out")
+        return moments
+
+    def _report(self, damage: str) -> None:
+        if damage != self._damage:
+            log.warning("%s", damage)
+        self._damage = damage
+
     def _store(self, moment: Moment) -> None:
         """A run's first moment also ends the run before it, in case that one crashed."""
         with self._database.writing() as database:
-            if self._last is None:
-                database.execute(_END_LAST_RUN, (_OFF,))
-            query = "INSERT INTO moments VALUES (NULL, ?, ?, ?, ?, ?, ?)"
-            number = database.execute(query, astuple(moment)).lastrowid or 0
+            last = database.execute("SELECT * FROM moments ORDER BY number DESC LIMIT 1").fetchone()
+            if len(database.execute("SELECT * FROM moments LIMIT 0").description) == 7:
+                _add_checksums(database)
+            new = [moment]
+            if self._last is None and last and _is_sound(last):
+                new.insert(0, Moment(last[1], None, None, None, None, _OFF))
+            for number, each in enumerate(new, last[0] + 1 if last else 1):
+                database.execute(_INSERT, _with_checksum((number, *astuple(each))))
             database.execute("DELETE FROM moments WHERE number <= ?", (number - MAX_MOMENTS,))
         self._last = moment
+
+
+def _add_checksums(database: sqlite3.Connection) -> None:
+    database.execute("BEGIN")
+    rows = database.execute("SELECT * FROM moments").fetchall()
+    database.execute("DROP TABLE moments")
+    database.execute(_SCHEMA)
+    database.executemany(_INSERT, map(_with_checksum, filter(_is_sound, rows)))
+
+
+def _with_checksum(row: tuple) -> tuple:
+    """Of the values as SQLite gives them back: it has no NaN, and no negative zero."""
+    numbers = (None if x is None or math.isnan(x) else float(x) + 0.0 for x in row[1:6])
+    stored = row[0], *numbers, row[6]
+    return (*stored, zlib.crc32(repr(stored).encode()))
 
 
 def _bound(moment: Moment) -> float:
@@ -95,4 +147,5 @@ def _bound(moment: Moment) -> float:
 
 def _is_sound(row: tuple) -> bool:
     shares = (each is None or (isinstance(each, float) and 0 <= each <= 1) for each in row[2:6])
-    return len(row) == 7 and all(shares) and isinstance(row[6], str)
+    is_typed = isinstance(row[1], float) and all(shares) and isinstance(row[6], str)
+    return is_typed and (len(row) == 7 or row == _with_checksum(row))

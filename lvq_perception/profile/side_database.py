@@ -25,8 +25,17 @@ def is_disk_fault(error: Exception, path: Path) -> bool:
 class SideDatabase:
     """One table, made by the first write. A writer puts a damaged file aside as `.damaged`."""
 
-    def __init__(self, path: Path, schema: str, writable: bool) -> None:
+    def __init__(self, path: Path, schema: str, writable: bool, earlier: str = "") -> None:
+        """The table may also have an `earlier` schema, which it is up to the caller to change."""
         self.path, self._schema, self._writable = path, schema, writable
+        self._earlier = earlier or schema
+
+    def check(self) -> None:
+        """Raise `DamageError` if the file's pages do not fit together, which can hide rows."""
+        if self.path.is_file():
+            with self._connect() as database:
+                if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                    raise sqlite3.DatabaseError("its pages do not fit together")
 
     def read(self, query: str, *values: object) -> list[tuple]:
         """The rows of a query. There are none before the first write."""
@@ -42,6 +51,8 @@ class SideDatabase:
         with suppress(OSError):  # Then SQLite fails too, and says why.
             create_private(self.path)
         with self._connect() as database:
+            # Zeroing what is deleted would write it twice more. `compact` is there for that.
+            database.execute("PRAGMA secure_delete = FAST")
             if not self._is_made(database):
                 database.execute(self._schema)
             yield database
@@ -57,7 +68,7 @@ class SideDatabase:
     def _is_made(self, database: sqlite3.Connection) -> bool:
         """SQLite takes many a damaged schema for another one, so compare it."""
         found = database.execute("SELECT sql FROM sqlite_master").fetchall()
-        if found and found != [(self._schema,)]:
+        if found and found not in ([(self._schema,)], [(self._earlier,)]):
             raise sqlite3.DatabaseError("its table is altered")
         return bool(found)
 

@@ -1,5 +1,8 @@
 """The history of the competence."""
 
+import sqlite3
+from contextlib import closing
+
 from lvq_perception.profile import competence_log
 from lvq_perception.profile.competence_log import CompetenceLog
 from lvq_perception.review_types import Moment
@@ -57,3 +60,31 @@ def test_thinning_out_hides_no_dip(tmp_path):
 def test_the_oldest_moments_go(tmp_path, monkeypatch):
     monkeypatch.setattr(competence_log, "MAX_MOMENTS", 3)
     assert run(tmp_path, 0, 599, "learn").history(600, 1).spans == ((420, 600, "learn"),)
+
+
+def test_no_flipped_byte_changes_the_history_silently(tmp_path, caplog):
+    log = run(tmp_path, 0, 129, "autonomous")
+    report(log, 130, 139, "delegate")
+    report(log, 140, 300, "autonomous")
+    file = tmp_path / "competence.sqlite3"
+    sound, content = CompetenceLog(tmp_path, False).history(400, 1), file.read_bytes()
+    for at in [*range(16, 120), *range(4096, 4130), *range(len(content) - 400, len(content))]:
+        file.write_bytes(content[:at] + bytes([content[at] ^ 1 << at % 8]) + content[at + 1 :])
+        caplog.clear()
+        history = CompetenceLog(tmp_path, writable=False).history(400, 1)
+        assert history == sound or "is damaged" in caplog.text, at
+        assert history.seconds.get("autonomous", 0) <= sound.seconds["autonomous"], at
+
+
+def test_a_history_from_before_the_checksums_goes_on(tmp_path, caplog):
+    with closing(sqlite3.connect(tmp_path / "competence.sqlite3")) as database, database:
+        database.execute("""CREATE TABLE moments (
+    number INTEGER PRIMARY KEY, time REAL, accuracy REAL, low REAL, high REAL, target REAL,
+    decision TEXT)""")
+        for time in 0, 60:
+            database.execute(
+                "INSERT INTO moments VALUES (NULL, ?, 1, 0.5, 1, 0.8, 'learn')", [time]
+            )
+    assert CompetenceLog(tmp_path, writable=False).history(100, 1).spans == ((0, 60, "learn"),)
+    spans = run(tmp_path, 100, 110, "autonomous").history(110, 1).spans
+    assert spans == ((0, 60, "learn"), (100, 110, "autonomous")) and not caplog.text
