@@ -76,11 +76,37 @@ def rebuild(
         ]
         target.append([(entry, None) for entry in roles])
         # Whatever else holds vectors of the old backbone is of no use to a new one.
-        others = {file.stem for file in old.iterdir()} - {"tracks"} if backbone else set()
-        if backbone and (old / "inbox.sqlite3").exists():
-            log.warning("the inbox holds the old backbone's vectors, so it stays behind in %s", old)
+        kept = {"tracks", "competence"}
+        others = {file.stem for file in old.iterdir()} - kept if backbone else set()
+        if backbone:
+            _move_inbox(source, history, target, backbone, progress)
+        if backbone and (old / "places.npz").exists():
+            log.warning("the places of objects stay behind; the robot finds them again on its way")
         for name in copy_side_files(old, target, but={*DERIVED, "offline", *others}):
             log.warning("%s is damaged, and was left out", name)
+
+
+def _move_inbox(
+    source: Profile, history: History, target: Profile, backbone: Backbone, progress: Progress
+) -> None:
+    """The finds as the new backbone sees their pictures. Those that were answered stay behind."""
+    taught = {
+        key for e in history.entries if history.holds(e.number) for key in (e.track, e.digest)
+    }
+    kept = [e for e in source.inbox.summaries().values() if not taught & {e.track, e.digest}]
+    for batch in batches(progress(kept, "Copying the inbox", len(kept))):
+        finds = filter(None, (source.inbox.find(each.track) for each in batch))
+        target.inbox.put(
+            [
+                replace(f, lesson=_seen_by(backbone, f.lesson))
+                for f in finds
+                if any(f.lesson.pictures)
+            ]
+        )
+    for state in {each.state for each in kept}:
+        target.inbox.set_state((each.track for each in kept if each.state == state), state)
+    if lost := len(kept) - len(target.inbox.summaries()):
+        log.warning("%d finds of the inbox have no pictures, so they stay behind", lost)
 
 
 def _changed(was: Header, settings: Mapping[str, Any]) -> Header:

@@ -9,6 +9,7 @@ from typing import Any
 from lvq_perception.cli.options import add_json, add_profile, add_settings, keep_calibrated
 from lvq_perception.cli.output import note, print_json, print_table, progress, say
 from lvq_perception.cli.suggesting import add_suggestions, wanted_words
+from lvq_perception.data.exporting import Exported, export_folders
 from lvq_perception.json_codec.outputs import reply_from_json, to_json
 from lvq_perception.json_codec.requests import Command, parse_command
 from lvq_perception.recognizer import Recognizer
@@ -49,6 +50,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings(listing, Runtime)
     add_json(listing)
     add_json(action("suspects", "list the lessons that disagree with the rest"))
+    export = action("export", "write the finds' pictures as a folder for each group")
+    export.add_argument("out", metavar="OUT", type=Path, help="a new or empty folder")
     for name, job in _CHANGES.items():
         command = action(name, job)
         if name == ANSWER:
@@ -60,6 +63,8 @@ def run(args: argparse.Namespace) -> None:
     with Recognizer(args.profile, writable=False) as recognizer:
         if args.action == "list":
             return _list(recognizer, args)
+        if args.action == "export":
+            return _export(Inbox(recognizer), args.out)
         if args.action == "suspects":
             return _suspects(recognizer, args)
     fields = {"command": args.action, "approaches": args.approaches}
@@ -101,6 +106,21 @@ def _list(recognizer: Recognizer, args: argparse.Namespace) -> None:
         ["finds", "why", "guess" if words is None else "suggestions", "last seen", "approaches"],
         rows,
     )
+
+
+def _export(inbox: Inbox, out: Path) -> None:
+    groups = {f"unnamed-{n}": each.approaches for n, each in enumerate(inbox.page().groups, 1)}
+    if not groups:
+        raise LvqError("no finds wait in the inbox, so there is nothing to export")
+    parts = (
+        Exported(name, f"find-{track}", track, find.lesson.pictures)
+        for name, tracks in groups.items()
+        for track in tracks
+        if (find := inbox.store.find(track))
+    )
+    pictures, folders = export_folders(out, groups, parts, named=False)
+    say(f"Wrote {counted(pictures, 'picture')} in {counted(folders, 'group')} to {out}.")
+    note("Rename a group's folder to its label, and `lvq teach` will take it.")
 
 
 def _suspects(recognizer: Recognizer, args: argparse.Namespace) -> None:
