@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from lvq_perception.profile.checkpoints import delete_outdated_checkpoints
 from lvq_perception.profile.corrections import correction
-from lvq_perception.profile.folder import Profile
+from lvq_perception.profile.folder import PLACE_PICTURES, Profile
 from lvq_perception.profile.history import (
     CHECK,
     DETECTOR,
@@ -125,6 +125,6 @@ def _remove_traces(profile: Profile, history: History) -> None:
     """Deleted rows may linger in a database's free space, and in files that were put aside."""
     profile.journal.compact()
     profile.inbox.compact()
-    (profile.folder / "place_pictures.npz").unlink(missing_ok=True)  # New ones come on the way.
+    (profile.folder / f"{PLACE_PICTURES}.npz").unlink(missing_ok=True)  # New ones will come.
     delete_outdated_checkpoints(profile, history)
     profile.delete_leftovers()

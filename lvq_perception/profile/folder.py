@@ -33,6 +33,8 @@ from lvq_perception.util.privacy import make_private
 
 log = logging.getLogger(__name__)
 _HEADER, JOURNAL, _STAGE = "profile.json", "journal.sqlite3", ".unfinished"
+PLACE_PICTURES = "place_pictures"
+"""The one `.npz` file that holds pictures, so an erasure deletes it."""
 _HEADER_COPY = "profile.copy.json"
 _NO_HEADER = ValueError, KeyError, TypeError, AttributeError
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lvq_perception.util.arrays import Floats, Ints
+from lvq_perception.util.arrays import Floats, Ints, unit
 
 MAX_GROUP_FINDS = 24
 """So many pictures can still be looked over on a phone."""
@@ -13,7 +13,7 @@ _ENOUGH_PAIRS = 10
 
 def cosine_distances(vectors: Floats) -> Floats:
     """Between all of (n, d) vectors."""
-    units = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    units = unit(vectors)
     return np.asarray(np.clip(1 - units @ units.T, 0, 2))
 
 

@@ -17,15 +17,16 @@ import numpy as np
 from lvq_perception.json_codec.outputs import READ_ERRORS, from_json, to_json
 from lvq_perception.mapping.survey import Sighting, Survey
 from lvq_perception.profile.files import StorageError
+from lvq_perception.profile.folder import PLACE_PICTURES
 from lvq_perception.profile.history import ERASE
 from lvq_perception.profile.model_state import ModelState
 from lvq_perception.review_types import PlaceInfo
 from lvq_perception.teaching.pictures import thumbnail
 from lvq_perception.tracking.record import TrackSnapshot
-from lvq_perception.util.arrays import Floats
+from lvq_perception.util.arrays import Floats, unit
 
 log = logging.getLogger(__name__)
-MAX_PLACES, PICTURES = 1000, "place_pictures"
+MAX_PLACES = 1000
 _NEAR, _NEAR_A_METRE, _ALIKE = 0.25, 0.1, 0.7
 """One object's tracks lie within so many metres, more from afar, and have at least this cosine."""
 _FREE_VIEWS, _MARGIN = 2, 0.15
@@ -161,7 +162,8 @@ class Places:
             for n, place in enumerate(self._places)
             if place.record.frame_id == survey.frame_id
             if (distance := math.dist(place.record.position, sighting.position)) <= reach
-            if visit.beside.isdisjoint(place.record.tracks) and _cosine(place.look, look) >= _ALIKE
+            if visit.beside.isdisjoint(place.record.tracks)
+            if len(place.look) == len(look) and unit(place.look) @ unit(look) >= _ALIKE
         ]
         if near:
             place = self._places[min(near)[1]]
@@ -211,9 +213,9 @@ class Places:
             looks = np.array([each.look for each in places], np.float32)
             profile.save("places", {"records": np.array(records), "looks": looks})
             jpegs = {str(p.record.tracks[0]): np.frombuffer(p.picture, np.uint8) for p in places}
-            profile.save(PICTURES, jpegs)
+            profile.save(PLACE_PICTURES, jpegs)
             if self._erasures != _erasures(self._model):  # One has come between.
-                profile.save(PICTURES, {})
+                profile.save(PLACE_PICTURES, {})
         self._is_changed = False
 
 
@@ -222,7 +224,9 @@ def _load(model: ModelState) -> list[_Place]:
         if (state := model.profile.load("places")) is None:
             return []
         records = from_json(list[Record], json.loads(str(state["records"])))
-        jpegs = {name: a.tobytes() for name, a in (model.profile.load(PICTURES) or {}).items()}
+        jpegs = {
+            name: a.tobytes() for name, a in (model.profile.load(PLACE_PICTURES) or {}).items()
+        }
         pairs = zip(records, state["looks"], strict=True)
         return [_Place(each, look, jpegs.get(str(each.tracks[0]), b"")) for each, look in pairs]
     except (StorageError, *READ_ERRORS) as error:
@@ -248,9 +252,3 @@ def _seen(survey: Survey, positions: Floats) -> tuple[list[bool], list[bool]]:
     reaches = np.where(is_beside, np.abs(ends), np.inf).min(axis=1) >= ranges + _MARGIN
     is_free = is_between & reaches & (ranges >= survey.blind_range + _MARGIN)
     return is_free.tolist(), is_held.tolist()
-
-
-def _cosine(first: Floats, second: Floats) -> float:
-    if len(first) != len(second):
-        return 0.0
-    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-30))

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 
 from lvq_perception.types import FalseBox
-from lvq_perception.util.arrays import Floats, Pixels
+from lvq_perception.util.arrays import Floats, Pixels, unit
 from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.backbones import Backbone
 from lvq_perception.vision.corrections import Correction
@@ -49,15 +49,11 @@ class FalseBoxes:
         corrections, backbone = self._corrections, self._backbone
         if backbone is None or not (entries := [n for n in suspects if n in corrections]):
             return None
-        vector = _unit(seen[1] if seen[0] is backbone else backbone(crop))
+        vector = unit(seen[1] if seen[0] is backbone else backbone(crop))
         for entry in set(entries) - self._vectors.keys():
             pictures = map(decode_compressed, filter(None, corrections[entry].pictures))
-            self._vectors[entry] = np.array([_unit(backbone(each)) for each in pictures])
+            self._vectors[entry] = np.array([unit(backbone(each)) for each in pictures])
         vectors = self._vectors
         cosines = [(float((vectors[n] @ vector).max()), n) for n in entries if n in vectors]
         cosine, entry = max(cosines, default=(0.0, 0))
         return FalseBox(entry, cosine - float(np.interp(score, _SCORES, _COSINES)))
-
-
-def _unit(vector: Floats) -> Floats:
-    return vector / np.linalg.norm(vector)

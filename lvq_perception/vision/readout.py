@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from lvq_perception.util.arrays import Floats, Pixels
+from lvq_perception.util.arrays import Floats, Pixels, unit
 
 TOKEN_LAYERS = 6, 9, 11
 """Whose patch tokens are read, from one. The first gives the layout, the second the mask."""
@@ -47,12 +47,12 @@ class DetailReadout:
     ) -> Floats:
         """From the network's input, its output, the class token's attention of shape
         (heads, patches), and the (patches, width) tokens of each of `TOKEN_LAYERS`."""
-        tokens = [_unit(each - each.mean(axis=1, keepdims=True)) for each in layers]
+        tokens = [unit(each - each.mean(axis=1, keepdims=True)) for each in layers]
         mask = self._mask(attention, tokens[1])
         cells = _shares(self._cells * np.sqrt(mask)) @ tokens[0]
         blocks = [
-            _unit(class_token) @ self._shorten_kind,
-            _LOOK_WEIGHT * _unit(np.sum([mask @ each for each in tokens], axis=0)),
+            unit(class_token) @ self._shorten_kind,
+            _LOOK_WEIGHT * unit(np.sum([mask @ each for each in tokens], axis=0)),
             _LAYOUT_WEIGHT * (_CONTRASTS @ cells @ self._shorten_layout).ravel(),
             _COLOUR_WEIGHT * np.sqrt(self._colours(rgb, mask)),
         ]
@@ -62,7 +62,7 @@ class DetailReadout:
         """Each patch's share of the object: how much more it resembles what the class token
         attends to near the middle than it resembles the crop's rim."""
         seed = _shares(_shares(attention).mean(axis=0) * self._seed_window)
-        likeness = tokens @ _unit((seed - self._rim) @ tokens)
+        likeness = tokens @ unit((seed - self._rim) @ tokens)
         return _shares(np.maximum(likeness - likeness @ self._rim, 1e-4) ** 2 * self._mask_window)
 
     def _colours(self, rgb: Pixels, mask: Floats) -> Floats:
@@ -98,8 +98,3 @@ def _projection(width: int, count: int) -> Floats:
 
 def _shares(weights: Floats) -> Floats:
     return np.asarray(weights / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-30))
-
-
-def _unit(rows: Floats) -> Floats:
-    lengths = np.sqrt(np.einsum("...i,...i->...", rows, rows))[..., None]
-    return np.asarray(rows / np.maximum(lengths, 1e-12))

@@ -11,7 +11,7 @@ import numpy as np
 from onnxruntime import InferenceSession
 
 from lvq_perception.settings import Runtime
-from lvq_perception.util.arrays import Floats, Pixels
+from lvq_perception.util.arrays import Floats, Pixels, unit
 from lvq_perception.util.errors import LvqError
 from lvq_perception.util.places import cache_folder
 from lvq_perception.vision.backbones import PROVIDERS
@@ -78,7 +78,7 @@ class Siglip:
     def picture(self, pixels: Pixels) -> Floats:
         """Of one crop of any size."""
         rgb = resize(pixels, SIGLIP.size, SIGLIP.size, SIGLIP.enlarge)[None, ..., ::-1]
-        return _unit(self._picture_half.run(None, {"pixels": np.ascontiguousarray(rgb)})[0][0])
+        return unit(self._picture_half.run(None, {"pixels": np.ascontiguousarray(rgb)})[0][0])
 
     def name(self, name: str) -> Floats:
         """Of one name. The model was trained on captions in small letters, without punctuation."""
@@ -89,7 +89,7 @@ class Siglip:
         tokenizer = SentencePieceProcessor(model_proto=base64.b64decode(stored))
         tokens = tokenizer.encode(" ".join(["a photo of a", *words]))[: _TEXT_LENGTH - 1]
         padded = np.array([tokens + [_END] * (_TEXT_LENGTH - len(tokens))], np.int64)
-        return _unit(self._text_half.run(None, {"tokens": padded})[0][0])
+        return unit(self._text_half.run(None, {"tokens": padded})[0][0])
 
     @cached_property
     def _picture_half(self) -> InferenceSession:
@@ -133,7 +133,3 @@ def _tokenizer(weights: Path, *, may_download: bool) -> bytes:
         raise LvqError(
             f"cannot get {_TOKENIZER} of {SIGLIP.repository} ({cause}); save it beside {weights}"
         ) from error
-
-
-def _unit(vector: Floats) -> Floats:
-    return vector / np.linalg.norm(vector)
