@@ -9,39 +9,48 @@ import numpy as np
 from lvq_perception.profile.files import StorageError
 from lvq_perception.profile.folder import Profile
 from lvq_perception.profile.history import History
+from lvq_perception.profile.model_store import (
+    CHECKPOINTS,
+    delete_unused_rows,
+    save_model,
+    with_rows,
+)
 from lvq_perception.util.arrays import Ints, State
 
 log = logging.getLogger(__name__)
 EVERY = 50
 """Learnt entries between two checkpoints. Two are kept, so one is always at least so far back."""
-NAMES = "checkpoint-0", "checkpoint-1"
 
 
 def is_kept(count: int, total: int) -> bool:
     """Whether the state after `count` of `total` learnt entries is one of the two to keep."""
-    return count % EVERY == 0 and total - count < len(NAMES) * EVERY
+    return count % EVERY == 0 and total - count < len(CHECKPOINTS) * EVERY
 
 
 def save_checkpoint(profile: Profile, history: History, count: int, state: State) -> None:
     """Store the state after the history's first so many learnt entries. It only saves time."""
     marks = {"learnt": np.array(count), "lineage": lineage(history, count)}
     try:
-        profile.save(NAMES[count // EVERY % len(NAMES)], state | marks)
+        save_model(profile, CHECKPOINTS[count // EVERY % len(CHECKPOINTS)], state | marks)
     except StorageError as error:
         log.warning("%s", error)
 
 
 def load_checkpoint(profile: Profile, history: History) -> tuple[int, State] | None:
     """The latest stored state that this history passes through, and its count of entries."""
-    found = [each for name in NAMES if (each := _load_valid(profile, history, name))]
-    return max(found, key=lambda each: each[0], default=None)
+    found = [each for name in CHECKPOINTS if (each := _load_valid(profile, history, name))]
+    for count, stored in sorted(found, key=lambda each: each[0], reverse=True):
+        with suppress(StorageError):
+            return count, with_rows(profile, stored)
+    return None
 
 
 def delete_outdated_checkpoints(profile: Profile, history: History) -> None:
     """Delete those that this history does not pass through. They hold lessons that are gone."""
-    for name in NAMES:
+    for name in CHECKPOINTS:
         if _load_valid(profile, history, name) is None:
             (profile.folder / f"{name}.npz").unlink(missing_ok=True)
+    delete_unused_rows(profile, compact=True)
 
 
 def _load_valid(profile: Profile, history: History, name: str) -> tuple[int, State] | None:

@@ -9,17 +9,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from lvq_perception.profile import checkpoints
 from lvq_perception.profile.files import DamageError, StorageError
 from lvq_perception.profile.folder import JOURNAL, Profile, read_header
 from lvq_perception.profile.history import Entry
 from lvq_perception.profile.journal import Lesson
+from lvq_perception.profile.model_store import CHECKPOINTS, ROWS, SNAPSHOT
 from lvq_perception.profile.side_database import is_disk_fault
 from lvq_perception.util.privacy import create_private
 from lvq_perception.util.progress import Progress, silent
 
 T = TypeVar("T")
-DERIVED = ("snapshot", *checkpoints.NAMES, "calibration", "window")
+DERIVED = (SNAPSHOT, *CHECKPOINTS, ROWS, "calibration", "window")
 """The arrays that hold only for the very journal that they were made from."""
 _BATCH = 100
 

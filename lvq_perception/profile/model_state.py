@@ -18,6 +18,7 @@ from lvq_perception.profile.folder import Profile
 from lvq_perception.profile.history import OFFLINE, ONLINE, Entry, History
 from lvq_perception.profile.journal_dataset import JournalDataset
 from lvq_perception.profile.learners import System
+from lvq_perception.profile.model_store import SNAPSHOT, save_model, with_rows
 from lvq_perception.profile.space import checked_vectors, fitted_to, transformed, untransformed
 from lvq_perception.types import HARMLESS, LearnerStatus, Result
 from lvq_perception.util.arrays import Floats, State
@@ -43,7 +44,7 @@ class ModelState:
         snapshot = self._load_snapshot()  # Before the journal, which a writer may be adding to.
         self.history = History(profile.journal.entries())
         if snapshot is None or not self._resume(snapshot):
-            self._basis = 0
+            self.system, self._basis, snapshot = None, 0, None
             self.relearn(self.history, progress=progress)
 
     @property
@@ -178,12 +179,7 @@ class ModelState:
         Meanwhile frames are answered as before.
         """
         dataset = JournalDataset(self.profile, history)
-        system, learnt = self._untaught(dataset), 0
-        if system is not None and (found := load_checkpoint(self.profile, history)):
-            learnt, state = found
-            system.restore(state)
-        self._replay(system, dataset, learnt, progress)
-        self._prepare(system)
+        system = self.system if self._learns_the_same(history) else self._learnt(dataset, progress)
         basis, before = dataset.novelty_basis(), self.history
         is_unchanged = 0 < basis == self._basis and np.array_equal(
             lineage(before, basis), lineage(history, basis)
@@ -204,14 +200,37 @@ class ModelState:
         place = np.array([self.history.last, self._basis])
         marks = {"place": place, "threshold": np.array(self._threshold)} | self.novelty_mark()
         try:
-            self.profile.save("snapshot", state | marks | {"seal": _seal(self.history.entries)})
+            save_model(
+                self.profile, SNAPSHOT, state | marks | {"seal": _seal(self.history.entries)}
+            )
             self._saved = self.history.last
         except StorageError as error:
             log.warning("%s", error)
 
+    def _learns_the_same(self, history: History) -> bool:
+        """As after a new role or name, or a correction of the detector."""
+        count = len(history.class_of)
+        return (
+            self.system is not None
+            and count == len(self.history.class_of)
+            and np.array_equal(lineage(self.history, count), lineage(history, count))
+        )
+
+    def _learnt(self, dataset: JournalDataset, progress: Progress) -> System | None:
+        """A new learner, from the latest checkpoint that is of use."""
+        system, learnt = self._untaught(dataset), 0
+        if system is not None and (found := load_checkpoint(self.profile, dataset.history)):
+            learnt = found[0]
+            system.restore(found[1])
+            del found  # It is as large as the learner.
+        self._replay(system, dataset, learnt, progress)
+        self._prepare(system)
+        return system
+
     def _load_snapshot(self) -> State | None:
         try:
-            return self.profile.load("snapshot")
+            stored = self.profile.load(SNAPSHOT)
+            return stored and with_rows(self.profile, stored)
         except StorageError as error:
             log.warning("%s; rebuilding it from the journal", error)
             return None

@@ -1,11 +1,15 @@
 """What keeps a long journal quick and small must change no answer."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
 
 from lvq_perception import Lesson, Recognizer
+from lvq_perception.profile import model_store
+from lvq_perception.profile.copying import backup
 from lvq_perception.profile.journal import Journal
 from lvq_perception.profile.maintenance import rebuild
 from lvq_perception.profile.merging import merge_profile
@@ -48,6 +52,38 @@ def test_an_undo_reads_only_the_lessons_since_a_checkpoint(tmp_path, monkeypatch
         monkeypatch.setattr(Journal, "vectors", lambda j, e: (read.extend(e), vectors(j, e))[1])
         robot.undo()
     assert [entry.number for entry in read] == list(range(201, 230))
+
+
+def test_stored_models_share_their_rows_and_survive_damage_to_them(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(model_store, "LARGE", 1000)
+    folder, rows = tmp_path / "robot", tmp_path / "robot/model_rows.sqlite3"
+
+    def stored():
+        with closing(sqlite3.connect(rows)) as database:
+            return {data for (data,) in database.execute("SELECT data FROM model_rows")}
+
+    def answers(folder):
+        with Recognizer(folder) as robot:
+            return robot.classify_vectors(PROBES)
+
+    with Recognizer(folder) as robot:
+        robot.teach_all(LESSONS[:100])
+        robot.teach_all(LESSONS[100:101])
+        robot.model.save()
+        before = stored()
+        robot.undo()
+        assert 0 < len(before - stored()) < 20 and stored() <= before and len(before) > 100
+        robot.undo()
+    expected = from_the_journal_alone(folder, tmp_path / "copy")
+    backup(folder, tmp_path / "backup")
+    assert answers(folder) == answers(tmp_path / "backup") == expected and not caplog.text
+    content = rows.read_bytes()
+    for data in stored():
+        content = content.replace(data, data[:-1] + b"?")
+    rows.write_bytes(content)
+    assert answers(folder) == expected and "model_rows.sqlite3 is damaged" in caplog.text
+    caplog.clear()
+    assert answers(folder) == expected and not caplog.text
 
 
 @pytest.mark.slow
