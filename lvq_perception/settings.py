@@ -171,7 +171,7 @@ class Runtime(Settings):
     """How the backbone is run on this machine."""
 
     device: str = _setting("cpu", "ONNX Runtime's provider.", choices=("cpu", "cuda", "tensorrt"))
-    threads: int = _setting(1, "Threads for the backbone.", range=(1, 256))
+    threads: int = _setting(1, "Threads for each of the detector and the backbone.", range=(1, 256))
     weights: str = _setting("", "A folder with the backbone's weights, in place of the model hub.")
 
 

@@ -8,10 +8,12 @@ GROUPS = {
     settings.Runtime: "`recognizer`, `feature_node` and commands",
     settings.Cores: "`recognizer`, `feature_node` and commands",
     settings.Camera: "`recognizer` and `feature_node`",
+    settings.SecondCamera: "`recognizer`",
     settings.Tracking: "`recognizer` and `feature_node`",
     settings.Streaming: "`recognizer`",
     settings.Supervision: "`supervisor`",
     settings.Ground: "`obstacle_node`",
+    settings.SecondMounting: "`obstacle_node`",
     settings.Web: "`web_node`",
     settings.Mqtt: "`mqtt_node`",
 }

@@ -30,7 +30,8 @@ class Footprint:
 
     def __init__(self, pid: int) -> None:
         self._node, self._sampled = psutil.Process(pid), -math.inf
-        self.peak = self.peak_alone = 0.0
+        self.peak = self.peak_alone = self.peak_once = 0.0
+        """Of both; of the node; and of both, with the pages of files that both map counted once."""
         self.calibrations: set[int] = set()
 
     def sample(self) -> None:
@@ -42,7 +43,9 @@ class Footprint:
             # Until a child has its own command line, it only mirrors the node's memory.
             children = [c for c in self._node.children() if calibrator.__name__ in c.cmdline()]
             own, *others = (each.memory_info().rss / 1e6 for each in (self._node, *children))
+            private = sum(child.memory_full_info().uss / 1e6 for child in children)
             self.peak = max(self.peak, own + sum(others))
+            self.peak_once = max(self.peak_once, own + private)
             self.peak_alone = max(self.peak_alone, own)
             self.calibrations |= {child.pid for child in children}
 
@@ -117,12 +120,12 @@ def from_the_start(load: Workload) -> list[Row]:
 
 @contextmanager
 def node_under_test(
-    load: Workload, approaches: Sequence[tuple[str, list[Pixels]]], **sight: str
+    load: Workload, approaches: Sequence[tuple[str, list[Pixels]]]
 ) -> Iterator[tuple["Probe", float]]:
     """A node with a taught and calibrated profile. Gives its probe, and when it was started."""
     from benchmarks.speed.probe import probed_node
 
-    with load.recognizer(load.sizes.lessons, images=True, **sight) as recognizer:
+    with load.recognizer(load.sizes.lessons, images=True) as recognizer:
         profile = recognizer.profile.folder
     parameters = Runtime.chosen(vars(load.runtime)) | {"profile": str(profile)}
     with probed_node(parameters, load.folder, approaches) as started:

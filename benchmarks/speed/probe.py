@@ -40,7 +40,6 @@ class Probe:
         self._sent: list[float] = []
         self._labels = 0
         self._remote = Remote(node, self._check)
-        self.namespace, self.frames_message = node.get_namespace(), ""
         self._remote.follow_competence(lambda _, message: self._take_report(message))
         node.create_subscription(String, "recognizer/result", self._take, DEEP)
         self._camera = node.create_publisher(Image, "image", 5)
@@ -131,9 +130,6 @@ class Probe:
 
     def _take_report(self, message: DiagnosticArray) -> None:
         self.reports.append(values_of(message))
-        for status in message.status:
-            if status.name.endswith(": frames"):
-                self.frames_message = status.message
 
     def _check(self) -> None:
         self._child.check()

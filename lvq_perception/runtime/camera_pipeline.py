@@ -51,6 +51,8 @@ class CameraPipeline:
         self.pictures, self._archive = RemotePictures(), FrameArchive()
         self._stream, self._recent = Stream(), RecentTracks()
         self._records, self._renumber = Records(robot.next_track), Renumbering(robot.next_track)
+        self.least_interval = 0.0
+        """As that of `SceneReader`, after the last frame."""
         self._unsure: Container[int] = ()
         self.unsure_elsewhere = frozenset[int]()
         """The tracks that a feature node should name more often, by its own numbers."""
@@ -164,7 +166,9 @@ class CameraPipeline:
             return Scene([Detection(content)])
         if self._reader.ground:
             self._reader.ground.lap = self._robot.lap
-        return self._reader(frame, content, self._settings(), self._unsure)
+        scene = self._reader(frame, content, self._settings(), self._unsure)
+        self.least_interval = self._reader.least_interval
+        return scene
 
     @cached_property
     def _reader(self) -> SceneReader:

@@ -17,6 +17,7 @@ class FrameWorker:
     """`place` is called for each frame as it arrives. Whoever calls `run` calls `process` for each
     frame that is not dropped, `attend` for each request, and `tick` a few times a second.
 
+    `process` returns the seconds that must pass from the start of that frame to that of the next.
     `attend` is told whether the last frame before the request was processed. If that one was bad
     or had to be dropped, nobody knows what the sender was looking at.
     """
@@ -26,7 +27,7 @@ class FrameWorker:
         lossless: bool,
         failures: Failures,
         place: Callable[[Frame], None],
-        process: Callable[[Frame], object],
+        process: Callable[[Frame], float],
         attend: Callable[[Request, bool], None] = lambda request, seen: None,
         tick: Callable[[], None] = lambda: None,
     ) -> None:
@@ -48,10 +49,13 @@ class FrameWorker:
         seen, ticked = 0, time.monotonic()
         while (item := self.queue.take(_TICK)) or not self.queue.closed:
             if isinstance(item, QueuedFrame):
+                began = time.monotonic()
                 try:
-                    self._process(item.frame)
+                    interval = self._process(item.frame)
                     self.stats.note_processed(item.frame.arrived)
                     seen = item.number
+                    if (rest := began + interval - time.monotonic()) > 0:
+                        time.sleep(rest)
                 except Exception as error:  # One odd frame must not blind the robot.
                     cause = str(error) if isinstance(error, LvqError) else repr(error)
                     self.stats.note_rejected(cause)

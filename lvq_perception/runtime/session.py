@@ -119,8 +119,10 @@ class Session:
             self._reports.join()
         self.robot.close()
 
-    def _step(self, frame: Frame) -> None:
-        self.cameras[frame.camera].step(frame, partial(self._listener.on_result, frame))
+    def _step(self, frame: Frame) -> float:
+        camera = self.cameras[frame.camera]
+        camera.step(frame, partial(self._listener.on_result, frame))
+        return camera.least_interval
 
     def _attend(self, request: Request, last_frame_seen: bool) -> None:
         try:

@@ -64,6 +64,9 @@ class BoxTracker:
         self._is_surprised = False
         self._lag = 0.0
         """Seconds of stream by which that pass came late."""
+        self.is_blind = False
+        """Set it while the picture shows no ground. Lost flow then earns no extra passes, which a
+        covered lens would take from the other camera on every frame."""
         self.unnamed: list[Box] = []
         """The objects of the present frame that are kept back until they have a name."""
 
@@ -71,6 +74,11 @@ class BoxTracker:
     def age(self) -> float:
         """Seconds since the last frame of this scene that the detector has answered."""
         return self._time - self._seen_at
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether passes come so late that the board must be short of processor time."""
+        return self._lag > _SLOW_STEP
 
     def step(
         self,
@@ -106,7 +114,7 @@ class BoxTracker:
         # Dropped frames earn no namings, or a late frame would make the next one later still.
         budget = max(1, round(min(elapsed, interval) * _NAMINGS_PER_SECOND)) - detects
         budget = max(budget, int(elapsed >= settings.detect_interval))
-        if self._lag > _SLOW_STEP:  # The board is short of time, and the detector needs it more.
+        if self.is_behind:  # The detector needs the time more.
             budget = int(has_come)
         named = self._namings.take(shown, wait=False)
         for track in shown if eager else self._wanted(shown, named, view, unsure, budget):
@@ -142,7 +150,8 @@ class BoxTracker:
 
     def _is_stranded(self) -> bool:
         """Whether only a pass over the present frame can tell what it shows."""
-        return self.age > MAX_GROUND_AGE or bool(self._ground and not self._ground.is_carried)
+        is_ground_lost = self._ground is not None and not self._ground.is_carried
+        return self.age > MAX_GROUND_AGE or (is_ground_lost and not self.is_blind)
 
     def _start_pass(self, pixels: Pixels, view: Box) -> None:
         assert self._extractor.detector is not None
@@ -165,7 +174,7 @@ class BoxTracker:
         answer.result()
         is_first, self._tracks = self._seen_at == -math.inf, job.tracks()
         self._seen_at, self._lag = job.time, self._time - job.time
-        for track in self._tracks if is_first or max(elapsed, self._lag) > _SLOW_STEP else ():
+        for track in self._tracks if is_first or self.is_behind or elapsed > _SLOW_STEP else ():
             track.tentative = False  # There is no second look to wait for.
         for track, seen in self._shown(job.view).items() if job.described else ():
             if seen.box in job.described and track not in self._namings:

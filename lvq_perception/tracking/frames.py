@@ -91,7 +91,7 @@ class Stream:
         if alive and self._contested:
             raise LvqError(
                 f"two cameras publish on this topic, {self._camera!r} and {name!r}, and only the "
-                "first is used; give each a topic and a recognizer of its own"
+                "first is used; give the other a topic of its own, as `second_image`"
             )
         self._contested = alive and now - self._others.get(name, -1e9) <= _CAMERA_TIMEOUT
         self._others = dict(list(self._others.items())[-7:]) | {self._camera: self._heard}

@@ -1,6 +1,6 @@
 """Carry boxes from one frame to the next by optical flow, at a fraction of the detector's cost."""
 
-from functools import partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -20,22 +20,34 @@ _NEW_SCENE = 0.5
 """The likeness of two whole frames below which they do not show the same scene."""
 
 
+class Look(NamedTuple):
+    """A tiny picture of a box, in units of its own brightness."""
+
+    tiny: Floats
+    spread: float
+    """Its variance about its mean colour."""
+
+
 class Motion:
-    """Knows the present frame and the one before. Boxes are rows of left, top, right, bottom."""
+    """Knows the present frame and the one before. Boxes are rows of left, top, right, bottom.
+    A copy goes on knowing the same two frames."""
 
     def __init__(self) -> None:
-        self._grey: cv2.typing.MatLike | None = None
-        self._before: cv2.typing.MatLike | None = None
-        self._scale = 1.0
+        self.grey: Pixels = np.zeros((1, 1), np.uint8)
+        """The present frame, as the flow sees it."""
+        self._before, self._scale = self.grey, 1.0
         self._small: Pixels = np.zeros((1, 1, 3), np.uint8)
         self._small_before = self._small
-        self._scene: Floats | None = None
+        self._scene: Look | None = None
+        self._ground: tuple[Floats, Floats] | None = None
+        """Points of the frame before that flow was found for, and where they are now."""
 
     def advance(self, pixels: Pixels) -> bool:
         """Take in the next frame. Returns whether it plainly shows another scene."""
         self._small_before, self._small = self._small, shrink(pixels, _LONGEST_SIDE)
-        self._scale = self._small.shape[1] / pixels.shape[1]
-        self._before, self._grey = self._grey, cv2.cvtColor(self._small, cv2.COLOR_BGR2GRAY)
+        self._scale, self._ground = self._small.shape[1] / pixels.shape[1], None
+        grey = np.asarray(cv2.cvtColor(self._small, cv2.COLOR_BGR2GRAY), np.uint8)
+        self._before, self.grey = self.grey, grey
         before, self._scene = self._scene, self.look(np.array([0, 0, *pixels.shape[1::-1]]))
         return before is None or likeness(before, self._scene) < _NEW_SCENE
 
@@ -44,78 +56,100 @@ class Motion:
 
         Both are medians over a grid of points, as in Median Flow (Kalal et al., 2010).
         """
-        assert self._before is not None and self._grey is not None
         corners = boxes * self._scale
         start = corners[:, None, :2] + _GRID * (corners[:, None, 2:] - corners[:, None, :2])
-        points = start.reshape(-1, 1, 2).astype(np.float32)
-        found, status, _ = cv2.calcOpticalFlowPyrLK(
-            self._before, self._grey, points, points.copy(), winSize=(11, 11), maxLevel=3
+        found, good = self._flow(start.reshape(-1, 2))
+        steps, good = found.reshape(start.shape) - start, good.reshape(len(boxes), -1, 1)
+        enough = good.sum(axis=(1, 2)) >= 4
+        good = good | ~enough[:, None, None]
+        shifts = _medians(steps, good)
+        offsets = start - (start * good).sum(axis=1, keepdims=True) / good.sum(1, keepdims=True)
+        outward = ((steps - shifts[:, None]) * offsets).sum(2) / (np.square(offsets).sum(2) + 1)
+        growths = _medians(outward[..., None], good)[:, 0].clip(-0.05, 0.05)
+        return (
+            np.where(enough[:, None], shifts / self._scale, 0),
+            np.where(enough, 1 + growths, 1),
+            enough,
         )
-        steps = found.reshape(start.shape) - start
-        shifts, growths = np.zeros((len(boxes), 2)), np.ones(len(boxes))
-        good = status.reshape(len(boxes), -1).astype(bool)
-        for n in np.flatnonzero(enough := good.sum(axis=1) >= 4):
-            before, step = start[n, good[n]], steps[n, good[n]]
-            shifts[n] = np.median(step, axis=0)
-            offsets = before - before.mean(axis=0)
-            outward = ((step - shifts[n]) * offsets).sum(axis=1) / (np.square(offsets).sum(1) + 1)
-            growths[n] = 1 + np.clip(np.median(outward), -0.05, 0.05)
-        return shifts / self._scale, growths, enough
 
     def homography(self) -> Floats | None:
         """How most of the picture, which is the ground, has moved since the frame before. In the
         frame's pixels. None if the flow does not tell."""
-        if self._before is None or self._grey is None or self._before.shape != self._grey.shape:
+        if self._before.shape != self.grey.shape:
             return None
-        start = (_GROUND_GRID * self._grey.shape[::-1]).astype(np.float32)[:, None]
-        found, status, _ = cv2.calcOpticalFlowPyrLK(
-            self._before, self._grey, start, start.copy(), winSize=(15, 15), maxLevel=3
-        )
-        if (good := status.ravel() > 0).sum() < _MIN_GROUND_POINTS:
+        if self._ground is None:
+            self._flow(np.zeros((0, 2)))
+        assert self._ground is not None
+        before, now = (each / self._scale for each in self._ground)
+        if len(before) < _MIN_GROUND_POINTS:
             return None
-        before, now = (np.asarray(each[good] / self._scale, float) for each in (start, found))
         matrix, inliers = cv2.findHomography(
             before, now, cv2.RANSAC, 1.5 / self._scale, maxIters=100
         )
         return None if matrix is None or inliers.sum() < _MIN_GROUND_POINTS else np.asarray(matrix)
 
-    def follow(self, points: Floats) -> tuple[Floats, Bools]:
-        """Where (n, 2) points of the frame before are now, and which of them lead back there."""
-        assert self._before is not None and self._grey is not None
-        start = ((points + 0.5) * self._scale - 0.5).astype(np.float32)[:, None]
-        flow = partial(cv2.calcOpticalFlowPyrLK, winSize=(11, 11), maxLevel=3)
-        now, found, _ = flow(self._before, self._grey, start, start.copy())
-        back, returned, _ = flow(self._grey, self._before, now, now.copy())
-        is_sure = (found * returned > 0) & (np.linalg.norm(back - start, axis=2) < 0.5)
-        return (np.asarray(now[:, 0], float) + 0.5) / self._scale - 0.5, is_sure.ravel()
+    def follow(self, points: Floats, earlier: Pixels) -> tuple[Floats, Bools]:
+        """Where (n, 2) points of an `earlier` frame's `grey` are now, and which lead back there."""
+        start = (points + 0.5) * self._scale - 0.5
+        now, found = _lucas_kanade(earlier, self.grey, start)
+        back, returned = _lucas_kanade(self.grey, earlier, now)
+        is_sure = found & returned & (np.hypot(*(back - start).T) < 0.5)
+        return (now + 0.5) / self._scale - 0.5, is_sure
 
     def persistence(self, box: Floats, shift: Floats) -> float:
         """The likeness of a box in the frame before to where it has moved, as far as both frames
         show it. One if that is too little to tell."""
-        size = np.array(self._small.shape[1::-1]) / self._scale
-        low, high = np.maximum(box[:2], -shift), np.minimum(box[2:], size - shift)
-        if (high - low).min() * self._scale < _LOOK:
+        (left, top, right, bottom), (x, y) = box.tolist(), shift.tolist()
+        height, width = (side / self._scale for side in self.grey.shape)
+        left, top = max(left, -x), max(top, -y)
+        right, bottom = min(right, width - x), min(bottom, height - y)
+        if min(right - left, bottom - top) * self._scale < _LOOK:
             return 1.0
-        common = np.concatenate([low, high])
-        return likeness(
-            self._look(self._small_before, common), self.look(common + np.tile(shift, 2))
-        )
+        before = self._look(self._small_before, left, top, right, bottom)
+        return likeness(before, self._look(self._small, left + x, top + y, right + x, bottom + y))
 
-    def look(self, box: Floats) -> Floats:
-        """A tiny picture of a box in the present frame, in units of its own brightness."""
-        return self._look(self._small, box)
+    def look(self, box: Floats) -> Look:
+        """Of a box in the present frame."""
+        return self._look(self._small, *box.tolist())
 
-    def _look(self, small: Pixels, box: Floats) -> Floats:
-        height, width = small.shape[:2]
-        left, top = np.clip(box[:2] * self._scale, 0, (width - 1, height - 1)).astype(int)
-        right, bottom = np.maximum(box[2:] * self._scale, (left + 1, top + 1)).astype(int)
-        part = small[top:bottom, left:right]
+    def _look(self, small: Pixels, left: float, top: float, right: float, bottom: float) -> Look:
+        (height, width), scale = small.shape[:2], self._scale
+        x, y = int(min(max(left * scale, 0), width - 1)), int(min(max(top * scale, 0), height - 1))
+        part = small[y : int(max(bottom * scale, y + 1)), x : int(max(right * scale, x + 1))]
         even = cv2.resize(part, (4 * _LOOK, 4 * _LOOK), interpolation=cv2.INTER_LINEAR)
-        tiny = cv2.resize(even, (_LOOK, _LOOK), interpolation=cv2.INTER_AREA).astype(np.float32)
-        return np.asarray(tiny / (tiny.mean() + 8))
+        tiny = cv2.resize(even, (_LOOK, _LOOK), interpolation=cv2.INTER_AREA)
+        means, deviations = (each.ravel().tolist() for each in cv2.meanStdDev(tiny))
+        unit = sum(means) / 3 + 8
+        spread = sum(each**2 for each in deviations) / 3 / unit**2
+        return Look(tiny * np.float32(1 / unit), spread)
+
+    def _flow(self, points: Floats) -> tuple[Floats, Bools]:
+        """From the frame before. The first call takes the ground's points along, since most of a
+        call's cost lies in building the two pyramids."""
+        if self._ground is not None:
+            return _lucas_kanade(self._before, self.grey, points)
+        grid, count = _GROUND_GRID * self.grey.shape[::-1], len(points)
+        found, good = _lucas_kanade(self._before, self.grey, np.vstack([points, grid]))
+        self._ground = grid[good[count:]], found[count:][good[count:]]
+        return found[:count], good[:count]
 
 
-def likeness(first: Floats, second: Floats) -> float:
+def likeness(first: Look, second: Look) -> float:
     """Of two looks: one if they are equal, and near zero if they have nothing in common."""
-    spread = sum(float(np.square(each - each.mean(axis=(0, 1))).mean()) for each in (first, second))
-    return 1 - float(np.square(first - second).mean()) / (spread + 0.01)
+    squares = cv2.norm(first.tiny, second.tiny, cv2.NORM_L2SQR) / first.tiny.size
+    return 1 - squares / (first.spread + second.spread + 0.01)
+
+
+def _lucas_kanade(before: Pixels, now: Pixels, points: Floats) -> tuple[Floats, Bools]:
+    start = points.astype(np.float32)[:, None]
+    found, status, _ = cv2.calcOpticalFlowPyrLK(
+        before, now, start, start.copy(), winSize=(11, 11), maxLevel=3
+    )
+    return np.asarray(found[:, 0], float), status.ravel() > 0
+
+
+def _medians(values: Floats, good: Bools) -> Floats:
+    """(boxes, points, k) to (boxes, k), over the points that are `good`."""
+    ranked, counts = np.sort(np.where(good, values, np.inf), axis=1), good.sum(axis=(1, 2))
+    rows = np.arange(len(values))
+    return np.asarray((ranked[rows, (counts - 1) // 2] + ranked[rows, counts // 2]) / 2)

@@ -5,10 +5,11 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import NamedTuple
 
+from lvq_perception.tracking.motion import Look
 from lvq_perception.tracking.track import Track
 from lvq_perception.tracking.workers import Rank, Worker
 from lvq_perception.types import Box, Detection
-from lvq_perception.util.arrays import Floats, Pixels
+from lvq_perception.util.arrays import Pixels
 from lvq_perception.vision.extractor import Extractor
 
 _WAY = 0.6
@@ -20,7 +21,7 @@ _RECEDING = 0.02
 class _Asked(NamedTuple):
     answer: Future[Detection]
     time: float
-    look: Floats
+    look: Look
 
 
 def urgency(track: Track, box: Box, view: Box) -> Rank:
@@ -51,7 +52,7 @@ class Namings:
         pixels: Pixels,
         view: Box,
         time: float,
-        look: Floats,
+        look: Look,
         described: Detection | None = None,
     ) -> None:
         """Have a track named as it is `seen` in a frame. If the backbone has `described` that box

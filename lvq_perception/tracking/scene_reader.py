@@ -16,6 +16,9 @@ from lvq_perception.util.arrays import Pixels
 from lvq_perception.vision.extractor import Extractor, view_of
 from lvq_perception.vision.health import PictureChecker
 
+_SHED_RATE = 17
+"""Frames a second that a board follows while it is short of time."""
+
 
 class SceneReader:
     """For one camera and one thread, in the recognizer or in a feature node."""
@@ -27,6 +30,12 @@ class SceneReader:
         self._boxes = BoxTracker(extractor, next_track, self.ground, networks)
         self._flow = GroundFlow(self._boxes.motion)
         self._check, self._run = PictureChecker(), (0, 0.0)
+
+    @property
+    def least_interval(self) -> float:
+        """Seconds that a live stream should leave between two frames. On a board that is short of
+        time, following every frame would starve the detector."""
+        return 1 / _SHED_RATE if self._boxes.is_behind else 0.0
 
     def __call__(
         self, frame: Frame, pixels: Pixels, settings: Tracking, unsure: Container[int]
@@ -45,6 +54,7 @@ class SceneReader:
             mask = np.full_like(mask, UNKNOWN)
         elif spoilt:
             check = check._replace(flaw=spoilt, blind=True)
+        self._boxes.is_blind = bool(check.flaw)
         for box in self._boxes.unnamed:
             inside = part_of(mask, size, box)
             inside[inside == FREE] = UNKNOWN

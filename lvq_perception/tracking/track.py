@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from lvq_perception.tracking.motion import likeness
+from lvq_perception.tracking.motion import Look, likeness
 from lvq_perception.types import Box, Detection
 from lvq_perception.util.arrays import Floats
 from lvq_perception.vision.extractor import cut_sides
@@ -51,7 +51,7 @@ class Track:
     living: bool = False
     """Whether it looked like a person or an animal when it was last named."""
     named_at: float = -math.inf
-    named_look: Floats | None = None
+    named_look: Look | None = None
     named_area: float = math.inf
     """Of its box when it was last named, grown since as the flow says."""
     whole_views: int = 0
@@ -68,7 +68,7 @@ class Track:
         self.detected_at, self.hits, self.misses = copy.detected_at, copy.hits, copy.misses
         self.lost, self.tentative, self.merged = copy.lost, copy.tentative, copy.merged
 
-    def note_naming(self, named: Detection, time: float, look: Floats) -> None:
+    def note_naming(self, named: Detection, time: float, look: Look) -> None:
         """The backbone has seen it as it was at this time."""
         assert named.box is not None
         self.vector, self.living, self.named_at = named.vector, bool(named.living), time
@@ -77,7 +77,7 @@ class Track:
 
     def box(self, view: Box) -> Box | None:
         """The part that is in view, if any."""
-        left, top, right, bottom = np.rint(self.corners).astype(int).tolist()
+        left, top, right, bottom = map(round, self.corners.tolist())
         return Box(left, top, right - left, bottom - top).clipped(view)
 
     def is_cut(self, view: Box) -> bool:
@@ -87,22 +87,24 @@ class Track:
 
     def move(self, shift: Floats, growth: float, view: Box) -> None:
         """Carry the box on. Where an edge cut the object, more of it may come in."""
-        low, high = self.corners[:2], self.corners[2:]
-        centre, half = (low + high) / 2, growth * (high - low) / 2
-        moved = np.concatenate([centre + shift - half, centre + shift + half])
-        edges = corners_of(view)
-        reaching = np.concatenate([np.minimum(moved, edges)[:2], np.maximum(moved, edges)[2:]])
-        self.corners = np.where(self.cut_sides, reaching, moved)
+        (left, top, right, bottom), (x, y) = self.corners.tolist(), shift.tolist()
+        across, down = (growth - 1) * (right - left) / 2, (growth - 1) * (bottom - top) / 2
+        moved = left + x - across, top + y - down, right + x + across, bottom + y + down
+        edges = view.x, view.y, view.x + view.width, view.y + view.height
+        sides = zip(moved, edges, self.cut_sides, (min, min, max, max), strict=True)
+        self.corners = np.array(
+            [outer(at, edge) if cut else at for at, edge, cut, outer in sides], float
+        )
 
     def has_grown(self, box: Box) -> bool:
         """Whether an object that was seen whole has a far larger box than when it was named."""
         return bool(self.whole_views) and box.width * box.height > _GROWN * self.named_area
 
-    def looks_different(self, look: Floats) -> bool:
+    def looks_different(self, look: Look) -> bool:
         """Than when it was last named."""
         return self.named_look is None or likeness(look, self.named_look) < _CHANGED
 
-    def overdue(self, time: float, look: Floats, *, clear: bool, unsure: bool) -> float:
+    def overdue(self, time: float, look: Look, *, clear: bool, unsure: bool) -> float:
         """The time since it was last named, in units of the time that it may go unnamed."""
         if self.named_look is None:
             return math.inf

@@ -82,13 +82,18 @@ def _resampling(length: int) -> Floats:
     return np.asarray(matrix, np.float32)
 
 
+def cached_detector_graph() -> Path:
+    """Where the graph of the published weights is kept. It may not exist."""
+    return cache_folder() / "detector" / _FILE
+
+
 def fetch_detector_graph(weights: str = "") -> Path:
     """The detector's graph, checked, and built first if need be.
 
     `weights` names a folder with DINOv2's published weights, or with a graph built elsewhere. When
     it is given, the hub is never asked.
     """
-    graph, faults = cache_folder() / "detector" / _FILE, list[str]()
+    graph, faults = cached_detector_graph(), list[str]()
     if copy := graph_in(weights, _FILE, faults):
         return copy
     with replacing(faults):

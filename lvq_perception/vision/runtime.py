@@ -1,11 +1,14 @@
 """Backbones that run in ONNX Runtime."""
 
+import ctypes
+import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
 from lvq_perception.util import limits
@@ -13,6 +16,9 @@ from lvq_perception.util.arrays import Floats, Pixels
 from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.preprocessing import ImageInput, Preprocessing, input_shapes
 from lvq_perception.vision.weights import refuse_pointer
+
+if TYPE_CHECKING:
+    import onnxruntime
 
 _FATAL_ONLY = 4
 # ONNX Runtime tells these causes apart in its messages only.
@@ -103,8 +109,10 @@ def _pool(output: Floats, channels_first: bool) -> Floats:
 
 def open_session(
     path: Path, provider: str, threads: int, model: bytes | None = None
-) -> onnxruntime.InferenceSession:
+) -> "onnxruntime.InferenceSession":
     """A session on exactly this provider, for the file or else for the given model."""
+    import onnxruntime  # It takes 20 MB, which a process that only calibrates can do without.
+
     available = onnxruntime.get_available_providers()
     cure = "install onnxruntime-gpu with the libraries it needs, or set the device to cpu"
     if provider not in available:
@@ -118,9 +126,8 @@ def open_session(
     if provider == "TensorrtExecutionProvider":  # CUDA runs the nodes that TensorRT lacks.
         providers.append("CUDAExecutionProvider")
     try:
-        session = onnxruntime.InferenceSession(
-            model or str(path), options, providers, enable_fallback=False
-        )
+        with _file_of(model) if model else nullcontext(str(path)) as file:
+            session = onnxruntime.InferenceSession(file, options, providers, enable_fallback=False)
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
         text = _one_line(error)
         if re.search(_INCOMPLETE, str(error)):
@@ -144,6 +151,20 @@ def open_session(
         raise LvqError(f"{provider} is installed but did not start; {cure}")
     session.disable_fallback()
     return session
+
+
+def release_freed_memory() -> None:
+    """Loading a graph leaves as much again in freed pieces, which the C library would keep."""
+    ctypes.CDLL(None).malloc_trim(0)
+
+
+@contextmanager
+def _file_of(model: bytes) -> Iterator[str]:
+    """A file in memory. Given the bytes themselves, a session would hold on to them for good."""
+    with os.fdopen(os.memfd_create("model"), "wb") as file:
+        file.write(model)
+        file.flush()
+        yield f"/proc/self/fd/{file.fileno()}"
 
 
 def _one_line(error: Exception) -> str:

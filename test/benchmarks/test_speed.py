@@ -15,6 +15,10 @@ TINY = Sizes(
     dimension=8, wide_dimension=600, classes=3, prototypes=2, frames=60, lessons=12, turns=2,
     epochs=1, kinds=2, seconds=1, stretches=1, season=12, passes=1,
 )  # fmt: skip
+DRIVE = [
+    "with a result", "median", "99th", "to mark", "99th", "time a frame", "boxes and ground",
+    "speed", "teaching", "memory", "counted once", "third", "third", "third", "Two", "Two",
+]  # fmt: skip
 
 
 @pytest.fixture(scope="module")
@@ -56,15 +60,17 @@ def test_a_row_is_judged_by_its_rule(rule, target, ratio, met):
         ("season", "sqlite3", ["first result", "undo", "calibration", "rebuild", "merge"]),
         ("pictures", "onnxruntime", ["frames taught"]),
         ("stream", "rclpy", ["99th percentile", "median", "Results a second", "memory", "Idle"]),
-        ("drive", "rclpy", ["99th", "median", "results", "memory", "latency, later", "third"]),
+        ("drive", "rclpy", DRIVE),
         ("start", "rclpy", ["first result", "first frame", "first label"]),
     ],
 )
 def test_each_benchmark_gives_its_figures(load, name, needs, subjects):
     pytest.importorskip(needs)
     for row, subject in zip(run_benchmark(name, load), subjects, strict=True):
-        assert row.ours is not None, row.method
         assert subject in f"{row.work} beside {row.beside}"
+        if "mark" in row.work and " 0 things turned up" in row.method:  # In so short a drive.
+            continue
+        assert row.ours is not None, row.method
         assert 0 <= row.ours < math.inf and row.unit
         assert not row.beside or 0 < row.ratio < math.inf
 

@@ -16,7 +16,8 @@ from lvq_perception.settings import Supervision
 from lvq_perception.tracking.frames import Frame, Scene
 from lvq_perception.tracking.workers import delayed
 from lvq_perception.types import FREE, Box
-from support.live import Bench
+from support.live import Bench, ThreadedBench
+from support.waiting import wait
 from support.world import World
 
 pytestmark = pytest.mark.slow
@@ -67,6 +68,25 @@ def test_late_ground_is_carried_on_and_what_has_come_into_view_since_is_unknown(
     assert not np.any(masks[:6]) and masks[-1][240:].mean() > 0.7 and not masks[-1][:50].any()
     x, y, width, height = drive[-1].objects[0].box
     assert not Box(x + width // 4, y + height // 4, width // 2, height // 2).cut(masks[-1]).any()
+
+
+def test_a_covered_lens_gets_no_more_passes_than_a_clear_one(bench):
+    frames = (Frame(1 + n / 30, "camera", np.zeros_like(LAWN[0])) for n in range(8))
+    ages = [bench.pipeline.step(each).ground_age for each in frames]
+    assert ages.count(0) == 2
+    assert free(bench, LAWN[:4])[-1][120:].mean() > 0.7
+
+
+def test_a_lossless_replay_gives_the_same_on_threads_as_without(bench, tmp_path):
+    drive = Drive(WORLD, WORLD.labels[:1], light=1.0)
+    frames = [drive[number].pixels for number in range(12, 19)]
+    with ThreadedBench(tmp_path / "other", recipe={"crop": "objects", "images": True}) as threaded:
+        for number, pixels in enumerate(frames):
+            threaded.send(pixels, 1 + number / 15)
+        for number, pixels in enumerate(frames):
+            bench.send(pixels, 1 + number / 15)
+        wait(lambda: len(threaded.results) == len(frames))
+    assert threaded.results == bench.results and bench.results[-1]["objects"]
 
 
 def test_nothing_is_free_outside_the_region_or_in_the_dark(tmp_path):

@@ -3,6 +3,7 @@
 import sqlite3
 import sys
 import threading
+import time
 from contextlib import closing
 
 import numpy as np
@@ -55,6 +56,18 @@ def test_a_label_whose_frame_had_to_be_dropped_is_refused(tmp_path):
         wait(lambda: len(bench.receipts) == 6)
         assert all("dropped" in receipt["error"] for receipt in bench.receipts[:3])
         assert bench.journal() == [(label, frames.tolist()) for label, frames in lessons[3:]]
+
+
+def test_a_board_that_is_behind_leaves_time_between_frames_and_then_takes_the_newest(tmp_path):
+    with ThreadedBench(tmp_path, lossless=False) as bench:
+        bench.session.camera.least_interval, began = 0.2, time.monotonic()
+        go = stalled(bench, RAKE[0])
+        for number, frame in enumerate(HOSE):
+            bench.send(frame, 101 + number / 30)
+        go.set()
+        wait(lambda: len(bench.results) == 2)
+        assert time.monotonic() - began >= 0.2
+        assert bench.results[1]["stamp"] == pytest.approx(101 + 5 / 30)
 
 
 def test_a_label_after_bad_frames_does_not_fall_on_the_last_good_object(tmp_path):

@@ -64,15 +64,13 @@ def test_a_fault_spoils_only_its_own_results_and_only_the_first_s_the_estimate(b
 
 
 def test_the_range_of_a_query_means_its_track_and_not_the_first_camera_s(bench):
-    bench.recognizer.teach("ball", _world.approach(2))
-    for step, vector in enumerate(HOSE):
-        see(bench.rear, vector, 1 + step / 10)
-        see(bench.front, _world.approach(2, 6)[step], 1 + step / 10)
+    _, behind = drive(bench, RAKE, HOSE)
+    bench.teach("rake")
     for camera in (bench.front, bench.rear):
         camera.step(Frame(9.0, "camera", Scene([], (320, 240), PictureCheck())))
-    for _ in range(30):
-        bench.report()
-    query = next(each for each in bench.queries if each["approach"] == 1)
+    bench.report()
+    (query,) = bench.queries
+    assert query["approach"] == behind.approach
     bench.teach({"label": "hose", "from": query["from"], "to": query["to"]})
     assert bench.journal()[-1] == ("hose", HOSE.tolist())
 

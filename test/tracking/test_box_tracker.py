@@ -43,7 +43,8 @@ class TileDetector:
 
     def detect(self, pixels, region):
         self.passes += 1
-        coloured = (np.ptp(region.cut(pixels), axis=2) > 40).astype(np.uint8)
+        planes = cv2.split(region.cut(pixels))
+        coloured = ((np.maximum.reduce(planes) - np.minimum.reduce(planes)) > 40).astype(np.uint8)
         boxes = cv2.connectedComponentsWithStats(coloured)[2][1:, :4].tolist()
         found = [Box(x + region.x, y + region.y, w, h) for x, y, w, h in boxes]
         if self.halves:
@@ -210,6 +211,7 @@ def test_a_late_box_is_reported_where_its_object_is_by_now(late):
     run = Run(late=late)
     seen = [run.see([(RED, 260, 100)], (4 * n, 0)) for n in range(55)]
     assert not seen[1] and all(seen[24:]) and len({d.track for f in seen for d in f}) == 1
+    assert run.follower.is_behind == (late[0] > 0.25)
     for n, frame in enumerate(seen):
         assert all(each.box.iou(Box(260 - 4 * n, 100, 48, 48)) > 0.85 for each in frame)
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from lvq_perception.cli.options import add_json, add_settings, settings_of
 from lvq_perception.cli.output import print_json, print_table, progress, say
-from lvq_perception.evaluation.board import RATE, machine, measure_speed
+from lvq_perception.evaluation.board import RATE, SIGHT, machine, measure_speed
 from lvq_perception.settings import Cores, Recipe, Runtime
 from lvq_perception.util.cores import share_cores
 from lvq_perception.util.errors import LvqError
@@ -33,16 +33,20 @@ def run(args: argparse.Namespace) -> None:
         return
     print_table(
         f"A drawn drive of {args.seconds} s, in 640×480 at {RATE} Hz",
-        ["results a second", "median frame", "slowest frame", "memory"],
+        ["results a second", "median latency", "worst latency", "busy cores", "memory"],
         [
             [
                 f"{speed.results_a_second:.1f}",
                 f"{speed.median_ms:.0f} ms",
                 f"{speed.slowest_ms:.0f} ms",
+                f"{speed.busy_cores:.2f}",
                 f"{speed.memory_mb:.0f} MB",
             ]
         ],
     )
+    if speed.advised_speed is not None:
+        limit = f"Drive at {speed.advised_speed:.2f} m/s at most"
+        say(f"{limit}, if the camera sees {SIGHT:.1f} m of ground.")
     say(f"With {speed.backbone} and crop {speed.crop}. Passing frames through ROS costs extra.")
     say(
         "{processor} ({architecture}); cores: {cores}; load before the run: {load}. "

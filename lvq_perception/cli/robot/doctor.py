@@ -1,16 +1,19 @@
-"""`lvq doctor`: check an installation and a running robot, and name each cure."""
+"""`lvq doctor`: check an installation, its board and a running robot, and name each cure."""
 
 import argparse
 from pathlib import Path
 
 from lvq_perception.cli.options import add_json, add_settings
 from lvq_perception.cli.output import print_json, say
+from lvq_perception.cli.robot.board_checks import check_board
 from lvq_perception.ros.context import ros_node
 from lvq_perception.ros.tools import installation_checks as checkup
 from lvq_perception.ros.tools.installation_checks import FAULT, Finding
 from lvq_perception.runtime.node_address import default_profile, running_node
 from lvq_perception.settings import Runtime
 from lvq_perception.util.errors import LvqError
+
+_MAX_SECONDS = 60
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,11 +34,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="how long to listen for the nodes, and then for a frame (default: %(default)g)",
     )
+    parser.add_argument(
+        "--seconds",
+        type=float,
+        default=4.0,
+        help="of each trial drive, which measures this board; 0 for none (default: %(default)g)",
+    )
     add_settings(parser, Runtime)
     add_json(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    if not 0 <= args.seconds <= _MAX_SECONDS:
+        raise LvqError(f"cannot drive for {args.seconds:g} s; set --seconds to 0 to {_MAX_SECONDS}")
     runtime = Runtime.pick(vars(args))
     findings = [*checkup.check_packages(), *checkup.check_system_clock()]
     has_ros = all(each.level != FAULT for each in findings)
@@ -46,6 +57,10 @@ def run(args: argparse.Namespace) -> None:
         findings.append(finding)
         if "provider" not in values and (header or finding.level != FAULT):
             findings.append(checkup.check_backbone(header, runtime))
+            # A trial drive would take the processor from a robot that is running.
+            if args.seconds and not values and findings[-1].level == checkup.OK:
+                backbone = header.recipe.backbone if header else ""
+                findings += check_board(backbone, runtime, args.seconds)
     if "provider" in values:
         text = f"{values['backbone']} runs on {values['provider']}"
         findings.append(Finding("backbone", checkup.OK, text))

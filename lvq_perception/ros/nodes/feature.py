@@ -41,6 +41,7 @@ from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.crop import OBJECTS
 from lvq_perception.vision.decoding import encode_jpeg
 from lvq_perception.vision.extractor import picture_of
+from lvq_perception.vision.runtime import release_freed_memory
 
 _PREVIEW_SIDE = 400
 
@@ -61,6 +62,7 @@ class FeatureNode(Node):
         share_cores(self._settings.group(Cores).math_threads)
         header = header_for(None, {"crop": OBJECTS} | VisionSettings.chosen(self._settings.values))
         self._extractor = extractor_for(header, self._settings.group(Runtime))
+        release_freed_memory()
         topic = self.resolve_topic_name("features")
         self._info = self.create_publisher(String, f"{topic}/info", LATCHED)
         self._announce()
@@ -109,7 +111,7 @@ class FeatureNode(Node):
     def _place(self, frame: Frame) -> None:
         self._stream.place(frame, time.monotonic(), self._settings.group(Tracking).approach_gap)
 
-    def _process(self, frame: Frame) -> None:
+    def _process(self, frame: Frame) -> float:
         pixels, header = np.asarray(frame.decode()), frame.header
         scene = self._read(frame, pixels, self._settings.group(Tracking), self._unsure)
         found = scene.detections
@@ -127,6 +129,7 @@ class FeatureNode(Node):
             self._vectors.publish(vector_message(np.asarray(found[0].vector), header))
         else:
             self._vectors.publish(vector_message(np.zeros(0), header))
+        return self._read.least_interval
 
     def _correct(self, message: Image) -> None:
         try:

@@ -37,6 +37,7 @@ from lvq_perception.util.arrays import Pixels
 from lvq_perception.util.cores import share_cores
 from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.decoding import decode_compressed
+from lvq_perception.vision.runtime import release_freed_memory
 
 GROUPS = Startup, Recipe, Runtime, Cores, Camera, SecondCamera, Streaming
 
@@ -123,6 +124,7 @@ class RecognizerNode(LifecycleNode):
         self._recognizer = stack.enter_context(recognizer)
         stack.callback(setattr, self, "_recognizer", None)
         recognizer.model.warm_up()
+        release_freed_memory()
         cameras = [FIRST, SECOND] if self._settings.group(SecondCamera).second_image else [FIRST]
         if SECOND in cameras and not (takes_images and recognizer.viewer.extractor.detector):
             raise LvqError("a second camera needs `crop: objects`, and `input` raw or compressed")

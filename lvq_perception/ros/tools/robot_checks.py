@@ -37,6 +37,7 @@ class RobotCheckup:
         """Of the recognizer's last report. Empty if none came."""
         self._statuses: list[DiagnosticStatus] = []
         self._obstacles: DiagnosticStatus | None = None
+        self._second_side: DiagnosticStatus | None = None
         self._node_time, self._clock_offset = 0.0, 0.0
         self._frame: tuple[int, float, float] | None = None
         """The last one's bytes, its stamp, and when it came."""
@@ -136,6 +137,7 @@ class RobotCheckup:
         else:
             values = {pair.key: pair.value for pair in found.values}
             fitted = [values.pop(f"fitted_{name}", "") for name in Mounting._fields]
+            speed = float(values.pop("advised_speed", 0))
             facts = "".join(f"; {key}: {value}" for key, value in values.items())
             level = _LEVELS.get(found.level, FAULT)
             yield Finding("camera pose", level, found.message + facts * (level == OK))
@@ -144,6 +146,10 @@ class RobotCheckup:
             else:
                 text = "drive 4 m straight over open ground, with odometry, to have it measured"
             yield Finding("camera mounting", NOTE, text)
+            text = f"the robot advises {speed:.2f} m/s at most; stop it to have settings tried"
+            yield Finding("speed", OK if speed else NOTE, text)
+        if second := self._second_side:
+            yield Finding("second camera pose", _LEVELS.get(second.level, FAULT), second.message)
 
     def _clock(self) -> Iterator[Finding]:
         if self.values and not self._node_time:
@@ -173,7 +179,8 @@ class RobotCheckup:
     def _take_diagnostics(self, message: DiagnosticArray) -> None:
         for each in message.status:
             if each.hardware_id == self._node.get_namespace() and each.name.endswith(": obstacles"):
-                self._obstacles = each
+                sides = (other for other in message.status if other.name.endswith("second camera"))
+                self._obstacles, self._second_side = each, next(sides, None)
 
     def _take_frame(self, message: Any) -> None:
         self._frame = len(message.data), seconds(header_of(message)), time.time()
