@@ -17,12 +17,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import psutil
 
-from lvq_perception.data.drive import Drive, shuffled, simulated_world
-from lvq_perception.data.drive.camera import Camera
+from lvq_perception.data.drive import Camera, Drive, shuffled, simulated_world
 from lvq_perception.mapping.geometry import Lens, Pose
 from lvq_perception.mapping.obstacles import ObstacleMapper
 from lvq_perception.mapping.odometry import Fix, Pose2D
-from lvq_perception.mapping.pace import advised_speed, sight
+from lvq_perception.mapping.pace import advised_speed, is_news, sight
 from lvq_perception.mapping.view import ground_view
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.runtime.reporter import Report
@@ -72,17 +71,19 @@ class Speed:
 
 
 class _Listener:
-    """Maps each result, as the obstacle node would."""
+    """Maps the results, as the obstacle node would."""
 
     def __init__(self) -> None:
         self.start = time.monotonic()
         self.answers: dict[int, list[Answer]] = {}
         self._mapper = ObstacleMapper(lambda: _GROUND, time.monotonic)
+        self._mapped: dict[int, FrameResult] = {}
         self._lock = threading.Lock()
 
     def on_result(self, frame: Frame, result: FrameResult, pixels: Pixels | None) -> None:
         with self._lock:
-            if result.ground is not None:
+            if result.ground is not None and is_news(result, self._mapped.get(frame.camera)):
+                self._mapped[frame.camera] = result
                 fix = Fix(Pose2D(_SPEED * _shown_at(result.stamp) / RATE))
                 self._mapper.place(result, _LENS, _POSE, 0.0, fix, frame.camera)
             answer = Answer(result.stamp, time.monotonic() - self.start, result.ground_age)

@@ -1,15 +1,17 @@
-"""Whether a camera's ground is fresh enough for the robot's speed, and how fast it may drive."""
+"""The age of a camera's ground: whether it is news, whether it is fresh enough for the robot's
+speed, and how fast the robot may drive."""
 
 import math
 from collections import deque
 
 from lvq_perception.mapping.odometry import Fix
 from lvq_perception.mapping.view import GroundView
-from lvq_perception.types import MAX_GROUND_AGE
+from lvq_perception.types import MAX_GROUND_AGE, FrameResult
 
 _NEAR_METRES = 1.5
 """Small things are made out within this range, or within twice that of the nearest ground."""
 _WORST_OF_SECONDS = 5.0
+_MAP_SECONDS = 0.06
 
 
 def sight(view: GroundView) -> float:
@@ -22,6 +24,22 @@ def advised_speed(sight: float, age: float) -> float:
     """In metres a second, if the ground gets so many seconds old. A thing then has two passes of
     the detector to be found in, and the last third of the sight is left for braking."""
     return sight / 3 / age
+
+
+def is_news(result: FrameResult, mapped: FrameResult | None) -> bool:
+    """Whether a result is worth mapping after the last one that was. It is not if it follows at
+    once, and only carries the same pass and the same answers a little further."""
+    if mapped is None or result.flow or not 0 < result.stamp - mapped.stamp < _MAP_SECONDS:
+        return True
+    between_passes = result.stamp - result.ground_age - mapped.stamp + mapped.ground_age
+    return not result.ground_age or abs(between_passes) > 0.005 or _said(result) != _said(mapped)
+
+
+def _said(result: FrameResult) -> tuple[str, set[tuple[object, ...]]]:
+    return result.fault, {
+        (each.approach, each.label, each.approach_label, each.novel, each.confirmed, each.living)
+        for each in result.objects
+    }
 
 
 class Pace:

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lvq_perception.settings import Tracking
+from lvq_perception.tracking.change import ChangeWatch
 from lvq_perception.tracking.detector_pass import DetectorPass
 from lvq_perception.tracking.motion import Motion
 from lvq_perception.tracking.namings import Namings, urgency
@@ -36,6 +37,8 @@ _REPORT_FOR = 0.55
 _SLOW_STEP = 0.25
 """With more seconds between frames, a frame waits for the networks. Then, and with passes that come
 so late, a tentative box is reported without a second look."""
+_BETWEEN_CHANGES = 0.3
+"""Seconds between two changes of free ground that bring a pass forward, as grass sways in wind."""
 _NAMINGS_PER_SECOND = 30
 _UNNAMED_FOR = 0.5
 """Seconds for which a new object is kept back until it has a name, and is known not to live."""
@@ -64,9 +67,9 @@ class BoxTracker:
         self._is_surprised = False
         self._lag = 0.0
         """Seconds of stream by which that pass came late."""
-        self.is_blind = False
-        """Set it while the picture shows no ground. Lost flow then earns no extra passes, which a
-        covered lens would take from the other camera on every frame."""
+        self._changes, self._changed_at = ChangeWatch(), -math.inf
+        self._mask: Pixels | None = None
+        self._is_blind = False
         self.unnamed: list[Box] = []
         """The objects of the present frame that are kept back until they have a name."""
 
@@ -126,6 +129,11 @@ class BoxTracker:
         self.unnamed = [shown.pop(track).box or view for track in held]
         return main_first([self._finish(t, seen, named.get(t)) for t, seen in shown.items()])
 
+    def note_ground(self, mask: Pixels, is_blind: bool) -> None:
+        """What the present frame shows. While it is blind, lost flow earns no extra passes, which a
+        covered lens would take from the other camera on every frame."""
+        self._mask, self._is_blind = mask, is_blind
+
     def _advance(
         self, pixels: Pixels, stream: tuple[object, ...], view: Box, elapsed: float
     ) -> None:
@@ -146,12 +154,15 @@ class BoxTracker:
         if self._pass:
             self._pass[0].since.append((copy(self.motion), elapsed))
         if self._ground:
-            self._ground.follow(None if is_new_scene else self.motion.homography())
+            self._ground.follow(flow := None if is_new_scene else self.motion.homography())
+            has_changed = self._changes.step(self.motion.small, pixels.shape[1], flow, self._mask)
+            if has_changed and abs(self._time - self._changed_at) >= _BETWEEN_CHANGES:
+                self._is_surprised, self._changed_at = True, self._time
 
     def _is_stranded(self) -> bool:
         """Whether only a pass over the present frame can tell what it shows."""
         is_ground_lost = self._ground is not None and not self._ground.is_carried
-        return self.age > MAX_GROUND_AGE or (is_ground_lost and not self.is_blind)
+        return self.age > MAX_GROUND_AGE or (is_ground_lost and not self._is_blind)
 
     def _start_pass(self, pixels: Pixels, view: Box) -> None:
         assert self._extractor.detector is not None

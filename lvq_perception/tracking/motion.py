@@ -35,18 +35,18 @@ class Motion:
     def __init__(self) -> None:
         self.grey: Pixels = np.zeros((1, 1), np.uint8)
         """The present frame, as the flow sees it."""
-        self._before, self._scale = self.grey, 1.0
-        self._small: Pixels = np.zeros((1, 1, 3), np.uint8)
-        self._small_before = self._small
+        self.small: Pixels = np.zeros((1, 1, 3), np.uint8)
+        """The same in colour."""
+        self._before, self._small_before, self._scale = self.grey, self.small, 1.0
         self._scene: Look | None = None
         self._ground: tuple[Floats, Floats] | None = None
         """Points of the frame before that flow was found for, and where they are now."""
 
     def advance(self, pixels: Pixels) -> bool:
         """Take in the next frame. Returns whether it plainly shows another scene."""
-        self._small_before, self._small = self._small, shrink(pixels, _LONGEST_SIDE)
-        self._scale, self._ground = self._small.shape[1] / pixels.shape[1], None
-        grey = np.asarray(cv2.cvtColor(self._small, cv2.COLOR_BGR2GRAY), np.uint8)
+        self._small_before, self.small = self.small, shrink(pixels, _LONGEST_SIDE)
+        self._scale, self._ground = self.small.shape[1] / pixels.shape[1], None
+        grey = np.asarray(cv2.cvtColor(self.small, cv2.COLOR_BGR2GRAY), np.uint8)
         self._before, self.grey = self.grey, grey
         before, self._scene = self._scene, self.look(np.array([0, 0, *pixels.shape[1::-1]]))
         return before is None or likeness(before, self._scene) < _NEW_SCENE
@@ -106,11 +106,11 @@ class Motion:
         if min(right - left, bottom - top) * self._scale < _LOOK:
             return 1.0
         before = self._look(self._small_before, left, top, right, bottom)
-        return likeness(before, self._look(self._small, left + x, top + y, right + x, bottom + y))
+        return likeness(before, self._look(self.small, left + x, top + y, right + x, bottom + y))
 
     def look(self, box: Floats) -> Look:
         """Of a box in the present frame."""
-        return self._look(self._small, *box.tolist())
+        return self._look(self.small, *box.tolist())
 
     def _look(self, small: Pixels, left: float, top: float, right: float, bottom: float) -> Look:
         (height, width), scale = small.shape[:2], self._scale

@@ -54,10 +54,10 @@ class SceneReader:
             mask = np.full_like(mask, UNKNOWN)
         elif spoilt:
             check = check._replace(flaw=spoilt, blind=True)
-        self._boxes.is_blind = bool(check.flaw)
         for box in self._boxes.unnamed:
             inside = part_of(mask, size, box)
             inside[inside == FREE] = UNKNOWN
+        self._boxes.note_ground(mask, bool(check.flaw))
         flow = self._flow.step(frame.stamp, frame.run, size, mask)
         age = min(self._boxes.age, MAX_GROUND_AGE)
         return Scene(found, size, check, searched, mask, recognised, flow, age)

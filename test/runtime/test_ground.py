@@ -10,6 +10,7 @@ from lvq_perception import Recognizer
 from lvq_perception.cli.main import main
 from lvq_perception.competence.policy import decide
 from lvq_perception.data.drive import Drive, simulated_world
+from lvq_perception.mapping.masks import part_of
 from lvq_perception.mapping.survey import Survey
 from lvq_perception.runtime.camera_pipeline import CameraPipeline
 from lvq_perception.settings import Supervision
@@ -75,6 +76,16 @@ def test_a_covered_lens_gets_no_more_passes_than_a_clear_one(bench):
     ages = [bench.pipeline.step(each).ground_age for each in frames]
     assert ages.count(0) == 2
     assert free(bench, LAWN[:4])[-1][120:].mean() > 0.7
+
+
+def test_what_turns_up_between_two_passes_is_blocked_at_once(bench):
+    drive, box = Drive(WORLD, [None], rate=30, seconds=0.2, light=1.0), Box(300, 260, 50, 50)
+    frames = [drive[number].pixels for number in range(3)]
+    cv2.circle(frames[2], (325, 285), 25, (40, 40, 200), -1)
+    results = [bench.pipeline.step(Frame(1 + n / 30, "camera", f)) for n, f in enumerate(frames)]
+    assert [each.ground_age > 0 for each in results] == [False, True, False]
+    before, after = (part_of(each.ground, (640, 480), box) == FREE for each in results[1:])
+    assert before.all() and not after.any()
 
 
 def test_a_lossless_replay_gives_the_same_on_threads_as_without(bench, tmp_path):

@@ -18,6 +18,7 @@ from lvq_perception.json_codec.outputs import READ_ERRORS
 from lvq_perception.mapping.blades import BladeGuard
 from lvq_perception.mapping.geometry import Lens, Pose
 from lvq_perception.mapping.obstacles import GroundScene
+from lvq_perception.mapping.pace import is_news
 from lvq_perception.ros.convert.messages import stamp_message
 from lvq_perception.ros.topics.camera_geometry import CameraGeometry, NotYetError
 from lvq_perception.ros.topics.map_inputs import GroundMasks
@@ -36,7 +37,7 @@ Place = Callable[["MappedCamera", FrameResult, Lens, Pose, Header, bool], None]
 
 
 class MappedCamera:
-    """`place` is called for each result, and hands its scene to `note`."""
+    """`place` is called for each result that is news, and hands its scene to `note`."""
 
     def __init__(self, node: Node, number: int, geometry: CameraGeometry, place: Place) -> None:
         self._node, self.number, self.geometry, self._place = node, number, geometry, place
@@ -48,6 +49,7 @@ class MappedCamera:
         """Of the last result that was placed."""
         self._heard = self._saw_at = -math.inf
         self._error = ""
+        self._taken: FrameResult | None = None
         self._waiting: deque[tuple[float, FrameResult]] = deque(maxlen=_MAX_WAITING)
         """Results that are not yet placed, each with the time when it came."""
         node.create_subscription(String, f"recognizer/{prefix}result", self._take_result, 10)
@@ -94,8 +96,10 @@ class MappedCamera:
             self._error = f"a result cannot be read ({str(error)[:80]!r})"
             self.blades.stop(self._error)
             return
-        self._waiting.append((self._heard, result))
-        self._place_waiting()
+        if self._error or is_news(result, self._taken):
+            self._taken = result
+            self._waiting.append((self._heard, result))
+            self._place_waiting()
 
     def _place_waiting(self) -> None:
         """In order. While a result lacks something, the executor goes on, and a timer retries."""
