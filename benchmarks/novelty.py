@@ -9,17 +9,20 @@ import numpy as np
 
 from benchmarks.autonomy.earning import LABELS, TESTED
 from benchmarks.autonomy.passes import record
+from benchmarks.detector.litter import read_image
 from benchmarks.drive.options import add_drive
 from lvq_perception.cli.main import Parser
 from lvq_perception.cli.options import seeds_of, settings_of
 from lvq_perception.cli.output import print_json, print_table, progress
 from lvq_perception.competence.holdout import Approach, spread
+from lvq_perception.competence.novelty import novelty_threshold
 from lvq_perception.data.drive import real_world
 from lvq_perception.data.embedding import embed
 from lvq_perception.data.loading import load_dataset
 from lvq_perception.profile.learners import Learners
 from lvq_perception.profile.space import extractor_for, header_for, with_backbone
 from lvq_perception.settings import Runtime
+from lvq_perception.types import Box, Detection
 from lvq_perception.util.arrays import Floats
 from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.extractor import Extractor
@@ -27,6 +30,8 @@ from lvq_perception.vision.extractor import Extractor
 CLASSES = 2, 3, 8, 40
 _SHOTS = {"subjects": 3, "caltech": LABELS, "signs": LABELS}
 _MAX_KINDS, _MAX_APPROACHES, _EVERY, _MAX_STRANGERS = 50, 12, 3, 100
+_GARDEN, _DOG = ("droppings", "field", "caltech/hedgehog"), "clips/dog"
+_GARDEN_SHOTS, _GARDEN_PICTURES = LABELS, 36
 Kinds = dict[str, list[Floats]]
 """By label, the frames of each approach."""
 
@@ -69,6 +74,33 @@ def row(
     ]
 
 
+def dog_called_novel(learners: Learners, garden: Kinds, seed: int) -> tuple[float, float]:
+    """The share of the dog's frames, and of the other photographs of the taught kinds, at the
+    threshold that the lessons give."""
+    rng, lessons, others = np.random.default_rng(seed), list[Approach](), list[Floats]()
+    for number, label in enumerate(_GARDEN):
+        own = [garden[label][n] for n in rng.permutation(len(garden[label]))]
+        lessons += [Approach(frames, number) for frames in own[:_GARDEN_SHOTS]]
+        others += own[_GARDEN_SHOTS:]
+    learner, limit = learners.fit(lessons), novelty_threshold(learners.fit, lessons)
+    dog, taught = (learner.predict(np.vstack(each)).novelty for each in (garden[_DOG], others))
+    return float(np.mean(dog > limit)), float(np.mean(taught > limit))
+
+
+def _garden(folder: Path, whole: Extractor, boxes: Extractor) -> Kinds:
+    """Each of these folders has one class. Its boxes are used, or else its whole pictures."""
+    kinds: Kinds = {_DOG: []}
+    for frame, _, *box in np.loadtxt(folder / _DOG / "gt.txt", int, delimiter=",")[:, :6].tolist():
+        pixels = read_image(folder / _DOG / f"{frame:03}.jpg")
+        kinds[_DOG].append(np.array([boxes.embed(pixels, Detection(None, Box(*box))).vector]))
+    for name in _GARDEN:
+        dataset = load_dataset(folder / name)
+        some = dataset.select(spread(len(dataset.items), _GARDEN_PICTURES).tolist())
+        found = embed(some, boxes if some.items[0].box else whole, progress=progress)
+        kinds[name] = list(found.vectors[:, None].astype(float))
+    return kinds
+
+
 def _sample(path: Path, extractor: Extractor) -> Kinds:
     dataset, chosen = load_dataset(path), defaultdict(list)
     for rows in dataset.approaches():
@@ -104,12 +136,17 @@ def main() -> None:
         for passes in [record(real_world(Path(folder)), boxes, split, each, progress)]
     )
     rows["drive"] = row(learners, teach, test, LABELS, seeds)
+    garden = _garden(Path(folder), whole, boxes)
+    dog, taught = np.mean([dog_called_novel(learners, garden, s) for s in seeds], axis=0).tolist()
     if args.json:
-        return print_json({"classes": CLASSES, "seeds": len(seeds), **rows})
+        novel = {"dog": dog, "taught": taught}
+        return print_json({"classes": CLASSES, "seeds": len(seeds), **rows, "novel": novel})
     cells = [
         [name, *("–" if v is None else f"{v:.1%}" for v in each)] for name, each in rows.items()
     ]
-    return print_table("Untaught frames called known", ["classes", *map(str, CLASSES)], cells)
+    print_table("Untaught frames called known", ["classes", *map(str, CLASSES)], cells)
+    shares = [["a dog", f"{dog:.1%}"], ["those three kinds", f"{taught:.1%}"]]
+    return print_table("After droppings, barrels and hedgehogs", ["", "called novel"], shares)
 
 
 if __name__ == "__main__":

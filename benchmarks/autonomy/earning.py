@@ -22,9 +22,10 @@ Cases = dict[str, list[float]]
 
 
 def earn_autonomy(robot: Replay, teach: Sequence[Pass], test: Sequence[Pass], seed: int) -> Cases:
-    """The owner labels five rounds, calls half of the kinds harmless, and from then on only
-    answers queries. At the end come untaught objects, judged as if the robot stayed autonomous.
-    They are 40 % of the last thirty passes, and it should hand over meanwhile."""
+    """The owner labels five rounds, calls every other kind harmless unless it is an animal, and
+    from then on only answers queries. At the end come untaught objects, judged as if the robot
+    stayed autonomous. They are 40 % of the last thirty passes, and it should hand over meanwhile.
+    """
     rng = np.random.default_rng(seed)
     kinds, history = _lessons(teach, test, rng), []
     for one in (one for lap in zip(*kinds, strict=True) for one in mixed(lap, rng)):
@@ -32,7 +33,8 @@ def earn_autonomy(robot: Replay, teach: Sequence[Pass], test: Sequence[Pass], se
         robot.report()
         history.append(robot.is_autonomous)
     labels = [kind[0].label for kind in kinds]
-    harmless = [label for label in labels[::2] if label in robot.recognizer.labels]
+    lifeless = [k[0].label for k in kinds[::2] if 2 * sum(one.is_living for one in k) < len(k)]
+    harmless = [label for label in lifeless if label in robot.recognizer.labels]
     for label in harmless:
         robot.recognizer.set_role(label, HARMLESS)
     cases: Cases = {"earned": [any(history)], "harmless": [], "obstacle": [], "untaught": []}

@@ -59,9 +59,11 @@ class Replay:
         is_cut = any(seen.box is None for frame in one.frames for seen in frame)
         self.now, self.shown, answers = self.now + _GAP * is_cut, self.shown + 1, []
         start = self.now + 1 / RATE
-        for frame, hit in zip(one.frames, one.hits, strict=True):
+        shares = one.recognised or [None] * len(one.frames)
+        for frame, hit, share in zip(one.frames, one.hits, shares, strict=True):
             found = [replace(d, track=d.track and d.track + (self.shown << 20)) for d in frame]
-            result = self.step(Scene(found) if is_cut else Scene(found, SIZE, PictureCheck()))
+            seen = Scene(found, SIZE, PictureCheck(), recognised=share)
+            result = self.step(Scene(found) if is_cut else seen)
             answers += [result.objects[hit]] if hit >= 0 else []
         self._passes |= {each.approach: one for each in answers}
         if label and is_cut:

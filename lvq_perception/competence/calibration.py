@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from lvq_perception.competence.chance import ChanceModel, log_novelty
-from lvq_perception.competence.classes import PER_CLASS, ClassTable
+from lvq_perception.competence.classes import CASE_COLUMNS, PER_CLASS, ClassTable
 from lvq_perception.competence.copies import copy_groups, usual_distance
 from lvq_perception.competence.distogram import distogram
 from lvq_perception.competence.drift import strangeness
@@ -94,6 +94,8 @@ class Calibration:
         thresholds = float(state["least_certainty"]), float(state["most_novelty"])
         regressor = {name[4:]: array for name, array in state.items() if name.startswith("dge_")}
         table = {each.name: state[f"class_{each.name}"] for each in fields(ClassTable)}
+        if table["cases"].shape[1] != CASE_COLUMNS:  # Without cases, a node calibrates anew.
+            table["cases"] = np.zeros((0, CASE_COLUMNS))
         return cls(
             ChanceModel(state["alone"], state["in_context"], *thresholds),
             state["novelties"],

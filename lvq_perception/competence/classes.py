@@ -17,7 +17,10 @@ _NOTICEABLE = 0.05
 """The share of a class's frames that must go to another for that to be named."""
 _OWN_USUAL = 0.5
 """How far a class's usual novelty follows its own lessons. Those are few, and from one place."""
+MIN_DEVIATION = 0.05
+"""Of log novelty, however alike the lessons are."""
 NONE = -1
+CASE_COLUMNS = 5
 
 
 def main_label(answer: Predictions) -> int:
@@ -28,6 +31,11 @@ def main_label(answer: Predictions) -> int:
 def agreed_label(answer: Predictions) -> int:
     """The class that all of an approach's frames are given, or `NONE`."""
     return int(answer.labels[0]) if (answer.labels == answer.labels[0]).all() else NONE
+
+
+def distance_ratio(answer: Predictions) -> float:
+    """The squared distance to the winning class over that to its rival, in the mean over frames."""
+    return float(np.mean((1 - answer.certainty) / (1 + answer.certainty)))
 
 
 @dataclass(frozen=True)
@@ -43,7 +51,7 @@ class ClassTable:
     """Two numbers: the mean log novelty of all, and its standard deviation within a class."""
     cases: Floats
     """A row for each held-out answer: its true class, the class that all its frames are given or
-    `NONE`, its `novelty`, and whether its whole class was held out."""
+    `NONE`, its `novelty`, whether its whole class was held out, and its `distance_ratio`."""
 
     @classmethod
     def fit(
@@ -66,20 +74,27 @@ class ClassTable:
         usual, centre, deviation = _usual(novelty[familiar], given[familiar], len(names))
         confusion = np.array([(*pair, count) for pair, count in went.items()]).reshape(-1, 3)
         parts = np.array(names, str), confusion, usual, np.array([centre, deviation])
-        draft = cls(*parts, np.zeros((0, 4)))
+        draft = cls(*parts, np.zeros((0, CASE_COLUMNS)))
         cases = [
-            (label, agreed_label(answer), draft.novelty(answer), untaught)
+            (label, agreed_label(answer), draft.novelty(answer), untaught, distance_ratio(answer))
             for untaught, answers in enumerate((held, strangers))
             for answer, label in answers
             if label >= 0
         ]
-        return cls(*parts, np.array(cases, float).reshape(-1, 4))
+        return cls(*parts, np.array(cases, float).reshape(-1, CASE_COLUMNS))
 
     def novelty(self, answer: Predictions) -> float:
         """An approach's, in standard deviations from what is usual for the class it is given."""
         label, (centre, deviation) = main_label(answer), self.spread
         usual = self.usual[label] if 0 <= label < len(self.usual) else centre
         return float((log_novelty(answer).mean() - usual) / deviation)
+
+    @property
+    def log_novelties(self) -> Floats:
+        """The mean of each of `cases`. It is rough for those whose frames disagree."""
+        given, (centre, deviation) = self.cases[:, 1].astype(int), self.spread
+        usual = np.where(given == NONE, centre, self.usual[given])
+        return np.asarray(usual + deviation * self.cases[:, 2])
 
     @cached_property
     def counts(self) -> Floats:
@@ -122,4 +137,4 @@ def _usual(novelty: Floats, labels: Ints, classes: int) -> tuple[Floats, float, 
     prior = max(within / max(total - within, 1e-12), 0.5)
     others = _OWN_USUAL * (sums[labels] - (novelty - centre)) / (counts[labels] - 1 + prior)
     deviation = float(np.sqrt(np.mean(np.square(novelty - centre - others))))
-    return centre + _OWN_USUAL * sums / (counts + prior), centre, max(deviation, 0.05)
+    return centre + _OWN_USUAL * sums / (counts + prior), centre, max(deviation, MIN_DEVIATION)

@@ -12,7 +12,7 @@ from lvq_perception.learning.metric import relevance_factor
 from lvq_perception.learning.prediction import Predictions, no_predictions, relative_similarity
 from lvq_perception.learning.prototypes import Prototypes
 from lvq_perception.learning.scatter import Scatter
-from lvq_perception.util.arrays import Floats, State
+from lvq_perception.util.arrays import Floats, Ints, State
 from lvq_perception.util.errors import LvqError
 
 MAX_WEIGHT = 50
@@ -24,6 +24,8 @@ _BATCH = 256
 _UNSEEN_RELEVANCE = 0.3
 """The metric of long vectors sees only the directions that its lessons span, and an untaught object
 differs mostly in the others. For novelty, those count so much."""
+KIND = slice(300)
+"""The values of the detail read-out that say what kind of thing it is."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class ApproachLVQ:
 
     The prototypes of a `frozen` model compete with this one's own, in a metric that starts as the
     frozen model's and adapts to every lesson. The frozen model itself is never changed.
-    `few_class_prior` is explained at `metric.few_class_constants`.
+    `few_class_prior` is for the detail read-out: see `metric.few_class_constants` and `_of_kind`.
 
     >>> lvq = ApproachLVQ(dimension=2)
     >>> lvq.learn(np.array([[0.0, 0.0], [0.1, 0.0]]), label=0)
@@ -158,6 +160,7 @@ class ApproachLVQ:
         else:
             unseen = plain - np.square(offsets @ self._basis).sum(axis=1)
             novelty = near + _UNSEEN_RELEVANCE * np.maximum(unseen, 0)
+            novelty += self._of_kind(frames, winners) if self._few_class_prior else 0
         online = [
             label in self._own and slot < len(self._own[label].means) for label, slot in pairs
         ]
@@ -191,6 +194,18 @@ class ApproachLVQ:
         means = dict(zip(state["settled_labels"].tolist(), state["settled_means"], strict=True))
         self._settled = _Statistics(Scatter.from_state(state, "settled_"), means, settled_weight)
         self._distances = None
+
+    def _of_kind(self, frames: Floats, winners: Ints) -> Floats:
+        """What novelty gains from a difference in kind, as far as the lessons are single pictures.
+
+        Two photographs of one class differ so much in background, pose and colour that a dog on a
+        lawn is as near to a dropping as another dropping is. A robot's own views do not.
+        """
+        photos = np.mean(np.concatenate([each.weights for each in self._all.values()]) == 1)
+        if not photos:
+            return np.zeros(len(frames))
+        means = np.array([self._means[label][KIND] for label in winners.tolist()])
+        return np.asarray(photos * np.square(frames[:, KIND] - means).sum(axis=1))
 
     def _set(self, label: int, own: Prototypes) -> None:
         self._own[label] = own

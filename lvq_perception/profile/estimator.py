@@ -59,14 +59,14 @@ class Estimator:
         return estimate(self.calibration, answers)
 
     def passing_rule(self, max_risk: float) -> PassingRule:
-        """Which tracks may be confirmed as harmless at this risk, by the calibration's classes."""
+        """Which tracks may be confirmed as harmless at this risk. None may while a class awaits
+        calibration, since it could be an obstacle that looks like a harmless one."""
         entries, calibration, history = self.calibrated_at, self.calibration, self._model.history
-        if calibration is None:
-            return UNJUDGED
         (made_for, rule), basis = self._rule, (entries, history.last, max_risk)
         if made_for != basis:
-            classes = map(history.find, calibration.classes.names.tolist())
-            harmless = np.array([bool(each and each.role == HARMLESS) for each in classes], bool)
-            rule = passing_rule(calibration.classes, harmless, max_risk)
+            rule, classes = UNJUDGED, history.classes[:]
+            if calibration and calibration.classes.names.tolist() == [c.label for c in classes]:
+                harmless = np.array([each.role == HARMLESS for each in classes])
+                rule = passing_rule(calibration.classes, harmless, max_risk)
             self._rule = basis, rule
         return rule

@@ -48,7 +48,9 @@ class Learners:
     @property
     def novelty_version(self) -> int:
         """Names the measure of novelty. What was worked out with another has to be made again."""
-        return 2 if self.recipe.mode != "paper" and self.dimension > EXACT_UP_TO else 1
+        if self.recipe.mode == "paper" or self.dimension <= EXACT_UP_TO:
+            return 1
+        return 3 if reads_detail(self.recipe.backbone) else 2
 
     def offline(self, approaches: Sequence[Approach], progress: Progress = silent) -> State:
         """Fit an offline model. In its state, `labels` holds each prototype's class."""

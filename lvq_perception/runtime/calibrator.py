@@ -24,7 +24,7 @@ from lvq_perception.util.errors import LvqError
 
 log = logging.getLogger(__name__)
 _GROWTH = 0.03
-"""Calibration runs again once the journal has grown by this share, or was corrected."""
+"""Calibration is due once the journal has grown by this share or by a class, or was corrected."""
 _RETRY = 30.0
 Outcome = tuple[Calibration, int, dict[int, Predictions]]
 """The calibration, how many entries it rests on, and the held-out answers by entry."""
@@ -144,8 +144,9 @@ class Calibrator:
         corrected = any(not entry.frames for entry in since)
         grown = len(since) > _GROWTH * recognizer.estimator.calibrated_at
         checked = any(entry.spot_check for entry in since)
-        calibration = recognizer.estimator.calibration
-        unjudged = calibration is None or not len(calibration.classes.cases)
+        table = recognizer.estimator.calibration and recognizer.estimator.calibration.classes
+        classes = len(recognizer.model.history.classes)
+        unjudged = not table or not len(table.cases) or len(table.names) != classes
         return corrected or grown or checked or unjudged or bool(self.last_error)
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from lvq_perception.competence.classes import agreed_label
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.tracking.evidence import WHOLE
 from lvq_perception.tracking.record import TrackRecord
@@ -59,13 +58,12 @@ def _is_confirmed(
     """Whether several whole views agree on a harmless class, and are as like it as its own. The
     latest must be so too, or many views of a leaf would outvote one of what has joined it."""
     taught = recognizer.model.history.find(label) if label else None
-    table = recognizer.estimator.calibration and recognizer.estimator.calibration.classes
-    if not taught or taught.role != HARMLESS or not table or track.latest is None:
+    if not taught or taught.role != HARMLESS or track.latest is None:
         return False
     if track.evidence.quality != WHOLE or track.samples.count < 2:
         return False
-    limits = recognizer.estimator.passing_rule(max_risk).limits
-    if label not in table.names or (number := table.names.tolist().index(label)) not in limits:
-        return False
-    answers = map(recognizer.model.answer, (track.evidence.vectors.kept[:], [track.latest.vector]))
-    return all(agreed_label(a) == number and table.novelty(a) < limits[number] for a in answers)
+    rule = recognizer.estimator.passing_rule(max_risk)
+    views = track.evidence.vectors.kept[:], [track.latest.vector]
+    number = recognizer.model.history.number_for(taught.label)
+    answers = map(recognizer.model.answer, views)
+    return number in rule.limits and all(a.labels[0] == number and rule.admits(a) for a in answers)

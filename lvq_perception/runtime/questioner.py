@@ -109,6 +109,8 @@ class Questioner:
 
         may_spend = self._saved >= _SAVED_QUESTIONS * _TRACKS_A_QUESTION
         may_press = calibration is None or self._since_spot_check < _MAX_PRESSING_IN_A_ROW
+        if may_press and (misnamed := [each for each in free if _is_misnamed(each)]):
+            return UNCERTAIN, misnamed[-1:]
         if may_press and calibration and len(new := surge(distances, strange, is_free, asked)):
             return GROUP, [pieces[n] for n in new]
         if may_press and len(group) and doubts[group].mean() >= _PRESSING:
@@ -159,3 +161,8 @@ class Questioner:
             reason,
             like,
         )
+
+
+def _is_misnamed(piece: Piece) -> bool:
+    """Whether it lies at the place of an object that the owner has given another name."""
+    return bool(piece.answer and piece.truth not in (None, main_label(piece.answer)))

@@ -98,12 +98,9 @@ class StatusReporter:
 
     def too_risky(self, max_risk: float) -> list[str]:
         """The labels of the harmless classes of which no track can be confirmed."""
-        calibration = self._recognizer.estimator.calibration
-        limits = self._recognizer.estimator.passing_rule(max_risk).limits
-        names = calibration.classes.names.tolist() if calibration else []
-        passed = {name for number, name in enumerate(names) if number in limits}
-        classes = self._recognizer.model.history.classes[:]
-        return [e.label for e in classes if e.role == HARMLESS and e.label not in passed]
+        passed = self._recognizer.estimator.passing_rule(max_risk).limits
+        classes = enumerate(self._recognizer.model.history.classes[:])
+        return [each.label for n, each in classes if each.role == HARMLESS and n not in passed]
 
     def classes(self, hits: Mapping[int, float]) -> list[ClassInfo] | None:
         """All classes, unless the journal and the calibration are as they were at the last call."""

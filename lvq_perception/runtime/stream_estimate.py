@@ -17,12 +17,14 @@ from lvq_perception.competence.estimate import (
     Tracks,
     assess,
 )
+from lvq_perception.competence.harmless_risk import PassingRule
 from lvq_perception.learning.prediction import NO_CLASS
 from lvq_perception.profile.history import OFFLINE, ONLINE, History
 from lvq_perception.recognizer import Recognizer
 from lvq_perception.runtime.sightings import Sighting, evidence_counts
 from lvq_perception.runtime.window import Piece, Window
 from lvq_perception.settings import Streaming
+from lvq_perception.types import HARMLESS
 from lvq_perception.util.arrays import Floats
 
 MIN_ENCOUNTERS = 8
@@ -40,6 +42,9 @@ def stream_estimate(
     pieces = [each for each in pieces if each.answer and each.answer.labels[0] != NO_CLASS]
     calibration, history = recognizer.estimator.usable, recognizer.model.history
     window.identify(pieces, calibration.apart if calibration else 0.0)
+    if calibration is not None:
+        _mark_clutter(calibration, pieces)
+        pieces = [each for each in pieces if not each.is_clutter]
     if calibration is None or not pieces:
         window.earned.forfeit()
         return replace(recognizer.estimator.estimate([]), approaches=len(pieces))
@@ -52,7 +57,8 @@ def stream_estimate(
         worse = min(found, tested, key=lambda each: (each.estimate.state == OK, each.estimate.low))
         ceiling, change = min(found.ceiling, tested.ceiling), max(found.change, tested.change)
         found = replace(worse, ceiling=ceiling, change=change)
-    _, taught, untaught = recognizer.estimator.passing_rule(settings.max_risk)
+    _, taught, untaught = rule = recognizer.estimator.passing_rule(settings.max_risk)
+    reason = reason or _passed_an_obstacle(history, pieces, rule)
     estimate = replace(
         found.estimate, approaches=len(pieces), obstacle_risk=taught, untaught_risk=untaught
     )
@@ -65,6 +71,21 @@ def stream_estimate(
         return replace(estimate, low=window.earned.update(found, size))
     window.earned.forfeit(shaken=estimate.state == DRIFTED)
     return estimate
+
+
+def _mark_clutter(calibration: Calibration, pieces: list[Piece]) -> None:
+    """Clutter is a speck that nobody has named, and that is likelier untaught than taught. Every
+    lawn has those, and they are obstacles whatever their name. There is none if most other objects
+    are specks too, as from a high camera: then strange ones are the only sign of a change."""
+    odd = {
+        each
+        for each in pieces
+        if each.evidence.is_speck and not each.lesson and each.truth is None and each.answer
+        if calibration.strangeness([each.answer])[0] > 0
+    }
+    others = [e.evidence.is_speck for e in pieces if e.weight >= WELL_SEEN and e not in odd]
+    for each in pieces:
+        each.is_clutter = each in odd and 2 * sum(others) <= len(others)
 
 
 def _counts(pieces: list[Piece], among: list[Piece]) -> Floats:
@@ -129,6 +150,17 @@ def _newcomer(history: History, pieces: list[Piece]) -> str:
         lessons = taught.approaches(OFFLINE, ONLINE)
         if is_new and lessons < PER_CLASS and often:
             return f"{taught.label} is new and comes often; it has {lessons} of {PER_CLASS} lessons"
+    return ""
+
+
+def _passed_an_obstacle(history: History, pieces: list[Piece], rule: PassingRule) -> str:
+    """Says so if a labelled obstacle looked harmless when it was last met at its place."""
+    latest = {each.place: each for each in pieces if each.weight >= WELL_SEEN}
+    for each in latest.values():
+        if each.truth is not None and each.answer and rule.admits(each.answer):
+            true, given = history.classes[each.truth], history.classes[main_label(each.answer)]
+            if true.role != HARMLESS:
+                return f"it took {true.label} for the harmless {given.label}; name that one again"
     return ""
 
 

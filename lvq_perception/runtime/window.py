@@ -54,6 +54,8 @@ class Piece:
     """If a query has asked about it, the number of like tracks, itself included."""
     counted: bool = False
     """Whether the window has counted it as a well-seen track."""
+    is_clutter: bool = False
+    """Whether it is a speck that the estimate leaves out."""
     met: bool = False
     """Whether the earned bound has counted it, or its object."""
     encounter: bool = True
@@ -176,6 +178,7 @@ class Window:
             state["weights"] = np.array([each.weight for each in pieces])
             state["encounters"] = np.array([each.encounter for each in pieces])
             state["tracks"] = np.array([each.evidence.approach for each in pieces])
+            state["specks"] = np.array([each.evidence.is_speck for each in pieces])
             state["places"] = self._places.rows()
             state["earned"] = np.array(astuple(self.earned), float)
             if self._model.profile.writable:
@@ -198,12 +201,14 @@ class Window:
 
     def _surplus(self) -> Piece | None:
         """The piece to drop, if there are too many. An object that keeps coming pushes out only its
-        own earlier tracks."""
+        own earlier tracks, and scraps and clutter only each other."""
         pieces = list(self._pieces.values())
         tracks = Counter(each.thing for each in pieces)
-        well_seen = {each.thing for each in pieces if each.counted}
-        if len(well_seen) > self._size or len(tracks) > 2 * self._size:
+        well_seen = {each.thing for each in pieces if each.counted and not each.is_clutter}
+        if len(well_seen) > self._size:
             return pieces[0]
+        if len(tracks) > 2 * self._size:
+            return next(each for each in pieces if each.thing not in well_seen)
         if len(pieces) - len(tracks) <= self._size:
             return None
         commonest = max(tracks, key=tracks.__getitem__)
@@ -244,13 +249,14 @@ class Window:
 
     def _restore(self, state: State) -> None:
         samples = np.split(state["vectors"], np.cumsum(state["sizes"])[:-1])
-        names = "lessons", "weights", "encounters", "tracks"
+        names = "lessons", "weights", "encounters", "tracks", "specks"
+        state = {"specks": np.zeros(len(samples), bool), **state}
         columns = samples, split_answers(state), *(state[name].tolist() for name in names)
         # With another measure of novelty, lessons have lost their answers, and the rest alone
         # would look too easy.
         is_current = self._model.shares_novelty_with(state)
-        for rows, answer, lesson, weight, encounter, track in zip(*columns, strict=True):
-            evidence = Evidence(new_evidence_id(), track, tuple(rows), weight)
+        for rows, answer, lesson, weight, encounter, track, is_speck in zip(*columns, strict=True):
+            evidence = Evidence(new_evidence_id(), track, tuple(rows), weight, is_speck=is_speck)
             if is_current or not lesson:
                 self._pieces[evidence.id] = Piece(
                     evidence,

@@ -44,6 +44,8 @@ class Evidence:
     """How well it was seen, up to 1."""
     revision: int = 0
     """Changes whenever the vectors do."""
+    is_speck: bool = False
+    """Whether its box has always been tiny, as that of a bare spot or a fallen leaf is."""
 
 
 @dataclass(eq=False)
@@ -63,6 +65,7 @@ class EvidenceLog:
     emerged: float | None = None
     """The stream time at which the crop found it, if that was in the middle of a stream. There it
     may be a flicker, or a patch of other ground."""
+    is_speck: bool = False
     _revision: int = 0
 
     def add(self, vector: Floats, quality: int, anew: bool = False) -> bool:
@@ -78,4 +81,4 @@ class EvidenceLog:
     def frozen(self) -> Evidence:
         """As it stands now."""
         vectors = tuple(self.vectors.kept)
-        return Evidence(self.id, self.approach, vectors, self.weight, self._revision)
+        return Evidence(self.id, self.approach, vectors, self.weight, self._revision, self.is_speck)

@@ -19,6 +19,8 @@ _WEIGHTS = {CUT: 0.05, OVERLAPPED: 0.6, WHOLE: 1.0}
 _LARGE = 0.15
 """The share of the frame above which an object that stays cut counts like an overlapped one. It
 is no sliver, and may never fit."""
+_SPECK = 0.01
+"""The share of the frame that a speck stays below: 55 pixels square of 640 × 480."""
 _STEADY_SECONDS, _STEADY_FRAMES = 0.6, 4
 """A box that lasts less than this may be a false one, and weighs less."""
 _FLICKER = 0.1
@@ -154,6 +156,7 @@ class TrackRecord:
         self.mean = mean + (features - mean) / self.samples.count
         size = detection.box.width * detection.box.height if detection.box else 0
         self._share = max(self._share, size / area if area else 0.0)
+        self.evidence.is_speck = 0 < self._share < _SPECK
         if (merit := (quality, size * detection.sharpness)) >= self._merit:
             self.best, self._merit = sample, merit
         stays = self.evidence.emerged is None or self.seen - self.evidence.emerged >= _ENTERING

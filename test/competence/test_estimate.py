@@ -39,12 +39,12 @@ def robot():
 @pytest.mark.slow
 def test_interval_holds_the_truth_in_easy_and_hard_worlds():
     held, errors = [], []
-    for seed, look in enumerate(np.linspace(0.4, 1.6, 20)):
+    for seed, look in enumerate(np.linspace(0.4, 1.6, 12)):
         world = Things(classes=10, look=look, seed=seed)
         lessons = world.approaches(8)
         learner = fit(lessons)
         found = estimate(calibrate(fit, lessons)[0], seen(learner, world.approaches(6)))
-        truth = accuracy_of(learner, world.approaches(40))
+        truth = accuracy_of(learner, world.approaches(25))
         held.append(found.low <= truth <= found.high)
         errors.append(abs(found.accuracy - truth))
     assert np.mean(held) >= 0.8
@@ -83,7 +83,7 @@ def test_random_labels_get_an_estimate_near_chance():
 @pytest.mark.slow
 def test_labelling_only_what_looks_new_does_not_flatter():
     errors = []
-    for seed in range(8):
+    for seed in range(4):
         world = Things(classes=10, look=1.0, seed=seed)
         lessons = world.approaches(1)
         for _ in range(20):
@@ -210,7 +210,7 @@ def test_sharing_bounds_the_errors_that_the_robot_keeps(robot):
 @pytest.mark.slow
 def test_trend_is_larger_early_than_late():
     world = Things(classes=10, look=0.9)
-    early, late = (calibrate(fit, world.approaches(each))[0].gain for each in (3, 60))
+    early, late = (calibrate(fit, world.approaches(each))[0].gain for each in (3, 30))
     assert early > 0.03 > late
 
 

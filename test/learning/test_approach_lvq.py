@@ -214,3 +214,14 @@ def test_odd_lessons_keep_answers_sound_and_restorable(lessons, saved_after, cor
     assert relevances.max() < 1 + 1e-6
     for name, array in offline.state().items():
         np.testing.assert_array_equal(array, frozen[name])
+
+
+@pytest.mark.parametrize(("frames", "kind_counts_more"), [(1, True), (4, False)])
+def test_after_photographs_a_difference_in_kind_is_the_more_novel(frames, kind_counts_more):
+    rng, lvq = np.random.default_rng(0), ApproachLVQ(1021, few_class_prior=True)
+    centres, steps = rng.normal(size=(3, 1021)), np.zeros((2, 1021))
+    for label in [0, 1, 2] * 3:
+        lvq.learn(centres[label] + rng.normal(0, 0.01, (frames, 1021)), label)
+    steps[0, :300] = steps[1, 300:600] = rng.normal(0, 0.2, 300)
+    of_kind, of_look = lvq.predict(centres[0] + steps).novelty
+    assert (of_kind > 1.5 * of_look) == kind_counts_more

@@ -68,6 +68,30 @@ def test_one_approach_taught_in_parts_never_earns_it(tmp_path, parts):
         assert decision(bench).decision == "delegate"
 
 
+@pytest.mark.parametrize(
+    ("usual", "side", "stays"), [(80, 40, True), (80, 80, False), (40, 40, False)]
+)
+def test_strangers_end_autonomy_unless_they_are_specks_among_larger_things(
+    bench, world, usual, side, stays
+):
+    for key, (_, frames) in enumerate(world.lessons(14, 12), 20):
+        bench.show(followed(frames, key, Box(300, 200, usual, usual)))
+    assert decision(bench).decision == "autonomous"
+    for key in range(1, 9):
+        bench.show(followed(world.stranger(12), key, Box(300, 200, side, side)))
+        assert bench.results[-1]["objects"][0]["novel"]
+    assert (decision(bench).decision == "autonomous") == stays
+
+
+def test_a_long_way_with_only_specks_and_flickers_keeps_autonomy(bench, world):
+    bench.settings = replace(bench.settings, window=14)
+    tour(bench, world, 14)
+    for key in range(1, 17):
+        bench.show(followed(world.stranger(12), key, Box(300, 200, 40, 40)))
+        bench.show(followed(world.stranger(1), 20 + key, score=0.5))
+        assert decision(bench).decision == "autonomous"
+
+
 def test_false_boxes_and_slivers_do_not_end_autonomy_but_strangers_do(bench, world):
     tour(bench, world, 20)
     for key in range(1, 7):
@@ -126,12 +150,12 @@ def test_a_pass_across_the_frame_is_one_track_and_teaches_only_its_object(bench,
 @pytest.mark.slow
 def test_questions_are_rationed_and_answered_spot_checks_reach_the_estimate(bench, world):
     labels = {}
-    for label, frames in world.lessons(100):
+    for label, frames in world.lessons(60):
         labels[bench.show(frames)[0]["approach"]] = label
         if query := bench.report().query:
             bench.teach({"label": labels[query.approach], "approach": query.approach})
     spot_checks = [each for each in bench.queries if each["reason"] == "spot check"]
-    assert 3 <= len(spot_checks) <= len(bench.queries) <= 10
+    assert 2 <= len(spot_checks) <= len(bench.queries) <= 6
     assert bench.report().estimate.spot_checks == len(spot_checks)
 
 
@@ -172,7 +196,6 @@ def test_only_whole_familiar_views_of_a_harmless_class_are_confirmed(bench, worl
     def confirmed(frames):
         return [each["objects"][0]["confirmed"] for each in bench.show(frames)]
 
-    bench.settings = replace(bench.settings, max_risk=0.05)
     bench.command("role", label="object 0", role="harmless")
     classes = bench.report().classes
     assert all(each.accuracy > 0.9 and not each.confused_with for each in classes)
@@ -181,13 +204,12 @@ def test_only_whole_familiar_views_of_a_harmless_class_are_confirmed(bench, worl
     assert not any(confirmed(followed(typical, 1, cut=True)))
     assert not any(confirmed(typical + 0.7)) and bench.results[-1]["label"] == "object 0"
     assert not any(confirmed(world.approach(1)))
-    assert 0 < bench.report().estimate.obstacle_risk < 0.05
+    assert 0 < bench.report().estimate.obstacle_risk < 0.01
 
 
 @pytest.fixture
 def leaf(bench, world):
-    """Typical views of a harmless class, on a robot whose owner takes a risk of 5 %."""
-    bench.settings = replace(bench.settings, max_risk=0.05)
+    """Typical views of a harmless class."""
     bench.command("role", label="object 0", role="harmless")
     bench.report()
     return world.centres[0] + world.rng.normal(0, 0.03, (30, 16))
@@ -212,28 +234,39 @@ def test_one_strange_view_outweighs_many_familiar_ones(bench, leaf, sharpness):
     assert not is_confirmed(bench, followed([leaf[0] + 0.7, None], 1, sharpness=sharpness))
 
 
-@pytest.mark.parametrize(
-    ("kinds", "lessons", "passed"), [(8, 32, False), (4, 108, False), (8, 64, True)]
-)
-def test_a_risk_under_one_in_a_hundred_takes_many_lessons_of_many_kinds(
-    tmp_path, kinds, lessons, passed
-):
-    world = World(objects=kinds)
+def test_a_familiar_track_is_not_passed_if_it_leans_towards_another_class(bench, world, leaf):
+    rule = bench.recognizer.estimator.passing_rule(0.01)
+    answer = bench.recognizer.model.answer(leaf[:5])
+    assert rule.admits(answer) and not rule.admits(replace(answer, certainty=np.full(5, 0.6)))
+
+
+@pytest.mark.parametrize(("spread", "passed"), [(0.25, True), (1.2, False)])
+def test_a_few_lessons_let_a_class_pass_only_if_other_kinds_lie_far_off(tmp_path, spread, passed):
+    world = World(objects=3, spread=spread)
     with Bench(tmp_path) as bench:
-        bench.recognizer.teach_all(Lesson(*each) for each in world.lessons(lessons))
+        bench.recognizer.teach_all(Lesson(*each) for each in world.lessons(15))
         bench.command("role", label="object 0", role="harmless")
-        leaf = world.centres[0] + world.rng.normal(0, 0.03, (5, 16))
-        tour(bench, world, 4)
-        estimate = bench.report().estimate
-        risk = max(estimate.obstacle_risk, estimate.untaught_risk)
-        assert (risk < Streaming().max_risk) == passed
-        assert is_confirmed(bench, followed(leaf, 1), gap=5) == passed
+        tour(bench, world, 2)
+        report = bench.report()
+        assert (report.estimate.untaught_risk < Streaming().max_risk) == passed
+        assert report.too_risky == ([] if passed else ["object 0"])
+        assert is_confirmed(bench, followed([world.centres[0]] * 5, 1), gap=5) == passed
+
+
+def test_one_lesson_of_a_look_alike_stops_the_passing_at_once_and_for_good(bench, world, leaf):
+    bench.recognizer.teach_all(Lesson(*each) for each in world.lessons(40))
+    bench.report()
+    assert is_confirmed(bench, followed(leaf[:3], 1), gap=5)
+    bench.recognizer.teach_all([Lesson("toad", leaf[:5] + world.rng.normal(0, 0.2, 16))])
+    assert not is_confirmed(bench, followed(leaf[:3], 2), gap=5)
+    assert bench.report().too_risky == ["object 0"]
+    assert "toad" in bench.recognizer.estimator.calibration.classes.names
 
 
 @pytest.mark.slow
 def test_a_harmless_twin_of_an_obstacle_is_not_passed_but_other_classes_are(tmp_path, world):
     world.centres[1] = world.centres[0] + 0.1
-    with Bench(tmp_path, max_risk=0.06) as bench:
+    with Bench(tmp_path) as bench:
         bench.recognizer.teach_all(Lesson(*each) for each in world.lessons(60))
         for label in ("object 0", "object 2"):
             bench.command("role", label=label, role="harmless")
@@ -340,3 +373,21 @@ def test_a_wrong_name_at_a_labelled_objects_place_is_a_known_error(bench, world)
         meet(bench, world.approach((number + 1) % 4, 10), number + 1, same_as=track)
     assert bench.report().estimate.accuracy == pytest.approx(20 / 28, abs=0.04)
     assert decision(bench).decision != "autonomous"
+
+
+def test_a_labelled_obstacle_that_looks_harmless_ends_autonomy_and_is_asked_about(
+    bench, world, leaf
+):
+    bench.settings = replace(bench.settings, learning=False)
+    tour(bench, world, 24)
+    bench.settings = replace(bench.settings, learning=True, query_interval=86400)
+    stone = meet(bench, world.approach(1, 10), 1)
+    bench.teach({"label": "object 1", "approach": stone})
+    assert decision(bench).decision == "autonomous"
+    again = meet(bench, leaf[:10], 2, same_as=stone)
+    assert "it took object 1 for the harmless object 0" in decision(bench).reason
+    bench.show(world.approach(2))
+    bench.settings = replace(bench.settings, query_interval=0)
+    assert bench.report().query.approach == again
+    meet(bench, world.approach(1, 10), 3, same_as=stone)
+    assert "it took" not in decision(bench).reason
