@@ -9,12 +9,7 @@ import numpy as np
 from lvq_perception.profile.files import StorageError
 from lvq_perception.profile.folder import Profile
 from lvq_perception.profile.history import History
-from lvq_perception.profile.model_store import (
-    CHECKPOINTS,
-    delete_unused_rows,
-    save_model,
-    with_rows,
-)
+from lvq_perception.profile.row_store import CHECKPOINTS
 from lvq_perception.util.arrays import Ints, State
 
 log = logging.getLogger(__name__)
@@ -31,36 +26,44 @@ def save_checkpoint(profile: Profile, history: History, count: int, state: State
     """Store the state after the history's first so many learnt entries. It only saves time."""
     marks = {"learnt": np.array(count), "lineage": lineage(history, count)}
     try:
-        save_model(profile, CHECKPOINTS[count // EVERY % len(CHECKPOINTS)], state | marks)
+        profile.save(CHECKPOINTS[count // EVERY % len(CHECKPOINTS)], state | marks)
     except StorageError as error:
         log.warning("%s", error)
 
 
 def load_checkpoint(profile: Profile, history: History) -> tuple[int, State] | None:
     """The latest stored state that this history passes through, and its count of entries."""
-    found = [each for name in CHECKPOINTS if (each := _load_valid(profile, history, name))]
-    for count, stored in sorted(found, key=lambda each: each[0], reverse=True):
+    counts = {name: _stored_count(profile, history, name) for name in CHECKPOINTS}
+    for name in sorted(filter(counts.get, counts), key=counts.__getitem__, reverse=True):
         with suppress(StorageError):
-            return count, with_rows(profile, stored)
+            state = profile.load(name) or {}
+            if count := _count(state, history):  # A writer may have replaced it meanwhile.
+                return count, state
     return None
 
 
 def delete_outdated_checkpoints(profile: Profile, history: History) -> None:
     """Delete those that this history does not pass through. They hold lessons that are gone."""
     for name in CHECKPOINTS:
-        if _load_valid(profile, history, name) is None:
+        if not _stored_count(profile, history, name):
             (profile.folder / f"{name}.npz").unlink(missing_ok=True)
-    delete_unused_rows(profile, compact=True)
+    profile.compact_rows()
 
 
-def _load_valid(profile: Profile, history: History, name: str) -> tuple[int, State] | None:
-    with suppress(StorageError, KeyError, TypeError):  # A damaged one is as good as none.
-        if (state := profile.load(name)) is not None:
-            count = int(state["learnt"])
-            is_reached = 0 < count <= len(history.class_of)
-            if is_reached and np.array_equal(state["lineage"], lineage(history, count)):
-                return count, state
-    return None
+def _stored_count(profile: Profile, history: History, name: str) -> int:
+    with suppress(StorageError):  # A damaged one is as good as none.
+        return _count(profile.peek(name) or {}, history)
+    return 0
+
+
+def _count(state: State, history: History) -> int:
+    """Of a checkpoint's learnt entries. Zero unless the history passes through it."""
+    with suppress(KeyError, TypeError):
+        count = int(state["learnt"])
+        is_reached = 0 < count <= len(history.class_of)
+        if is_reached and np.array_equal(state["lineage"], lineage(history, count)):
+            return count
+    return 0
 
 
 def lineage(history: History, count: int) -> Ints:

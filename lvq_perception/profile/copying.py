@@ -13,13 +13,13 @@ from lvq_perception.profile.files import DamageError, StorageError
 from lvq_perception.profile.folder import JOURNAL, Profile, read_header
 from lvq_perception.profile.history import Entry
 from lvq_perception.profile.journal import Lesson
-from lvq_perception.profile.model_store import CHECKPOINTS, ROWS, SNAPSHOT
+from lvq_perception.profile.row_store import CHECKPOINTS, SHARING, SNAPSHOT
 from lvq_perception.profile.side_database import is_disk_fault
 from lvq_perception.util.privacy import create_private
 from lvq_perception.util.progress import Progress, silent
 
 T = TypeVar("T")
-DERIVED = (SNAPSHOT, *CHECKPOINTS, ROWS, "calibration", "window")
+DERIVED = (SNAPSHOT, *CHECKPOINTS, "calibration", "window")
 """The arrays that hold only for the very journal that they were made from."""
 _BATCH = 100
 
@@ -58,8 +58,8 @@ def write_entries(target: Profile, pairs: Iterable[tuple[Entry, Lesson | None]])
 
 def copy_side_files(folder: Path, target: Profile, but: Iterable[str] = ()) -> list[str]:
     """Copy the arrays and databases beside the journal, except those with these stems. Gives the
-    names of those that are damaged, and were left out."""
-    skipped, damaged = {*but, Path(JOURNAL).stem}, []
+    names of those that are damaged, and were left out. An array brings its rows along."""
+    skipped, damaged = {*but, *SHARING, Path(JOURNAL).stem}, []
     for path in sorted(file for file in folder.iterdir() if file.stem not in skipped):
         try:
             if path.suffix == ".npz" and (state := Profile.load_from(folder, path.stem)):

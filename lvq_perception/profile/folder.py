@@ -25,6 +25,7 @@ from lvq_perception.profile.migration import (
     migrated,
     steps_from,
 )
+from lvq_perception.profile.row_store import MODEL_ROWS, SHARING, RowStore
 from lvq_perception.settings import Recipe
 from lvq_perception.util.arrays import State
 from lvq_perception.util.atomic import sync_folder
@@ -188,22 +189,47 @@ class Profile:
     def save(self, name: str, state: State) -> None:
         """Store arrays as `<name>.npz`."""
         self._migrate()
-        write_atomically(self.folder / f"{name}.npz", pack(state))
+        rows = RowStore.of(self.folder, name, writable=True)
+        write_atomically(self.folder / f"{name}.npz", pack(rows.put(state) if rows else state))
+        if rows:
+            self._delete_unused(rows)
 
     def load(self, name: str) -> State | None:
         """The arrays of `<name>.npz`, or None if there is no such file."""
-        return self.load_from(self.folder, name, self.header.format_version)
+        return self.load_from(self.folder, name, self.header.format_version, self.writable)
+
+    def peek(self, name: str) -> State | None:
+        """As `load`, without the large tables of a `RowStore`."""
+        return _stored(self.folder, name, self.header.format_version)
 
     @staticmethod
-    def load_from(folder: Path, name: str, version: int = 1) -> State | None:
+    def load_from(
+        folder: Path, name: str, version: int = 1, writable: bool = False
+    ) -> State | None:
         """As `load`, from a profile that may not open, and so may be of any version."""
-        path = folder / f"{name}.npz"
-        try:
-            return migrated(name, unpack(path.read_bytes()), version)
-        except FileNotFoundError:
-            return None
-        except Exception as error:  # zipfile and NumPy have a dozen ways to fail on garbage.
-            raise DamageError(f"{path} is damaged ({str(error)[:80]!a})") from None
+        stored, rows = _stored(folder, name, version), RowStore.of(folder, name, writable)
+        while stored and rows:
+            try:
+                return rows.whole(stored)
+            except DamageError:  # Unless a writer has saved it again meanwhile.
+                before, stored = stored, _stored(folder, name, version)
+                if pack(before) == pack(stored or {}):
+                    raise
+        return stored
+
+    def compact_rows(self) -> None:
+        """Leave no trace of deleted rows, nor of those of a checkpoint that is gone."""
+        self._delete_unused(RowStore(self.folder, MODEL_ROWS, writable=True))
+        for stem in SHARING:
+            RowStore(self.folder, stem, writable=True).compact()
+
+    def _delete_unused(self, rows: RowStore) -> None:
+        def files() -> Iterator[State]:
+            for name in rows.names:
+                with suppress(DamageError):  # It will be made again.
+                    yield self.peek(name) or {}
+
+        rows.keep_only(files())
 
     def close(self) -> None:
         """Let the next writer in."""
@@ -222,10 +248,20 @@ class Profile:
                 make_backup(self.folder, version)
             for name in sorted({name for step in steps for name in step.defaults}):
                 with suppress(DamageError):  # Whoever loads it says so, and makes it again.
-                    stored = self.load_from(self.folder, name, FORMAT_VERSION)
-                    if stored and (state := self.load(name)) and state.keys() != stored.keys():
+                    stored = _stored(self.folder, name, FORMAT_VERSION)
+                    if stored and (state := self.peek(name)) and state.keys() != stored.keys():
                         write_atomically(self.folder / f"{name}.npz", pack(state))
             self.header = _write_header(self.folder / _HEADER, self.header)
+
+
+def _stored(folder: Path, name: str, version: int) -> State | None:
+    path = folder / f"{name}.npz"
+    try:
+        return migrated(name, unpack(path.read_bytes()), version)
+    except FileNotFoundError:
+        return None
+    except Exception as error:  # zipfile and NumPy have a dozen ways to fail on garbage.
+        raise DamageError(f"{path} is damaged ({str(error)[:80]!a})") from None
 
 
 def _lock(folder: Path) -> int:

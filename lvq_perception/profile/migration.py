@@ -18,7 +18,7 @@ from lvq_perception.util.arrays import State
 from lvq_perception.util.atomic import sync_folder
 from lvq_perception.util.privacy import open_private
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 def _window_defaults(state: State) -> State:
@@ -76,6 +76,7 @@ STEPS = {
             "snapshot": _first_novelty,
         }
     ),
+    3: Step({}),  # Large tables go into a `RowStore` when they are next saved.
 }
 """By the version that they start from."""
 

@@ -18,7 +18,7 @@ from lvq_perception.profile.folder import Profile
 from lvq_perception.profile.history import OFFLINE, ONLINE, Entry, History
 from lvq_perception.profile.journal_dataset import JournalDataset
 from lvq_perception.profile.learners import System
-from lvq_perception.profile.model_store import SNAPSHOT, save_model, with_rows
+from lvq_perception.profile.row_store import SNAPSHOT
 from lvq_perception.profile.space import checked_vectors, fitted_to, transformed, untransformed
 from lvq_perception.types import HARMLESS, LearnerStatus, Result
 from lvq_perception.util.arrays import Floats, State
@@ -200,9 +200,7 @@ class ModelState:
         place = np.array([self.history.last, self._basis])
         marks = {"place": place, "threshold": np.array(self._threshold)} | self.novelty_mark()
         try:
-            save_model(
-                self.profile, SNAPSHOT, state | marks | {"seal": _seal(self.history.entries)}
-            )
+            self.profile.save(SNAPSHOT, state | marks | {"seal": _seal(self.history.entries)})
             self._saved = self.history.last
         except StorageError as error:
             log.warning("%s", error)
@@ -229,8 +227,7 @@ class ModelState:
 
     def _load_snapshot(self) -> State | None:
         try:
-            stored = self.profile.load(SNAPSHOT)
-            return stored and with_rows(self.profile, stored)
+            return self.profile.load(SNAPSHOT)
         except StorageError as error:
             log.warning("%s; rebuilding it from the journal", error)
             return None

@@ -39,10 +39,13 @@ class SideDatabase:
 
     def read(self, query: str, *values: object) -> list[tuple]:
         """The rows of a query. There are none before the first write."""
-        if not self.path.is_file():
-            return []
-        with self._connect() as database:
-            return database.execute(query, values).fetchall() if self._is_made(database) else []
+        return list(self.rows(query, *values))
+
+    def rows(self, query: str, *values: object) -> Iterator[tuple]:
+        """As `read`, one by one. A writer waits until the last has been taken."""
+        if self.path.is_file():
+            with self._connect() as database:
+                yield from database.execute(query, values) if self._is_made(database) else ()
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -62,7 +65,13 @@ class SideDatabase:
         if self.path.is_file():
             with self._connect() as database:
                 database.execute("VACUUM")
-        # SQLite ignores a rollback journal whose header a kill left unwritten, pages and all.
+                database.execute("BEGIN IMMEDIATE")  # No other thread's write needs its journal.
+                self._delete_journal()
+        else:
+            self._delete_journal()
+
+    def _delete_journal(self) -> None:
+        """SQLite ignores a rollback journal whose header a kill left unwritten, pages and all."""
         self.path.with_name(f"{self.path.name}-journal").unlink(missing_ok=True)
 
     def _is_made(self, database: sqlite3.Connection) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from lvq_perception import Lesson, Recognizer
-from lvq_perception.profile import model_store
+from lvq_perception.profile import row_store
 from lvq_perception.profile.copying import backup
 from lvq_perception.profile.journal import Journal
 from lvq_perception.profile.maintenance import rebuild
@@ -55,12 +55,13 @@ def test_an_undo_reads_only_the_lessons_since_a_checkpoint(tmp_path, monkeypatch
 
 
 def test_stored_models_share_their_rows_and_survive_damage_to_them(tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(model_store, "LARGE", 1000)
+    monkeypatch.setattr(row_store, "LARGE", 1000)
+    monkeypatch.setattr(row_store, "LEAST_ROW", 0)
     folder, rows = tmp_path / "robot", tmp_path / "robot/model_rows.sqlite3"
 
     def stored():
         with closing(sqlite3.connect(rows)) as database:
-            return {data for (data,) in database.execute("SELECT data FROM model_rows")}
+            return {data for (data,) in database.execute("SELECT data FROM rows")}
 
     def answers(folder):
         with Recognizer(folder) as robot:
