@@ -1,6 +1,7 @@
 """Pictures and videos that are labelled by their folders: `[split/]label/[approach/]file`."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import groupby
@@ -85,6 +86,7 @@ def _class_depths(
     splits = {word for name in names for word in _words(name) & _SPLIT_WORDS}
     if not named and len(splits) > 1 and all(_words(name) & _SPLIT_WORDS for name in names):
         wrappers = names  # As in `seg_train` and `seg_test`.
+    wrappers = wrappers or _splits_among([name for name in names if name not in named])
     if wrappers and len(wrappers) == len(names):
         depths = {parts: depth for parts in folders if len(parts) == depth}
         for name in names:
@@ -108,6 +110,15 @@ def _class_depths(
 
 def _words(name: str) -> set[str]:
     return set(re.findall(r"[^\W\d_]+", name.lower()))
+
+
+def _splits_among(names: list[str]) -> list[str]:
+    """Names that differ only in their split, as `crops_train` and `crops_test` do."""
+    splits = defaultdict[frozenset[str], dict[frozenset[str], str]](dict)
+    for name in names:
+        if own := _words(name) & _SPLIT_WORDS:
+            splits[frozenset(_words(name) - own)][frozenset(own)] = name
+    return [name for alike in splits.values() if len(alike) > 1 for name in alike.values()]
 
 
 def is_wrapper(name: str) -> bool:

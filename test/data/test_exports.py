@@ -174,6 +174,15 @@ def test_a_cvat_track_is_one_approach_and_ends_where_it_is_outside(tmp_path):
     assert load_dataset(tmp_path).approaches() == [[0, 1]]
 
 
+def test_a_cvat_project_may_have_one_name_in_two_subsets(tmp_path):
+    images = [
+        cvat_image("a.png", shape).replace(" name", f' subset="{subset}" name')
+        for subset, shape in (("Train", CVAT_RAKE), ("Test", CVAT_HOSES[0]))
+    ]
+    pictures = ["images/Train/a.png", "images/Test/a.png"]
+    assert lessons(export(tmp_path, {"annotations.xml": cvat(*images)}, pictures)) == BOTH
+
+
 def test_labelme_brings_its_picture_along(tmp_path):
     picture = export(tmp_path, {}, ["a.png"]) / "a.png"
     export(
@@ -202,6 +211,16 @@ def test_beside_boxes_a_tag_is_a_lesson_only_if_it_names_a_class(tmp_path, caplo
         ({"a.xml": VOC, "a.json": labelme()}, ["a.png"], "describe the same pictures"),
         ({"a.xml": VOC}, ["a.png", "cup/b.png"], "do not cover: cup/b.png"),
         ({"a.xml": VOC, "clip.mp4": ""}, ["a.png"], "do not cover: clip.mp4"),
+        (
+            {
+                "c.json": {
+                    "images": [{"id": 1, "file_name": "a.png"}],
+                    "annotations": [{"caption": "x"}],
+                }
+            },
+            ["a.png"],
+            "holds captions",
+        ),
         ({"p.json": studio("/up/a.png")}, [], "export it with its pictures"),
         ({"p.json": studio("/up/a.png")}, ["x/a.png", "y/a.png"], "may be"),
         ({"_classes.csv": "filename,cup,car\na.png,1,1"}, ["a.png"], "a lesson has one"),

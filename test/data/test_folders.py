@@ -136,7 +136,12 @@ def test_what_cameras_and_galleries_write_beside_photos_is_no_annotation(tmp_pat
 
 
 @pytest.mark.parametrize(
-    "names", [["images/1.png", "cup/1.png"], ["train/cup/1.png", "new/cup/1.png"]]
+    "names",
+    [
+        ["images/1.png", "cup/1.png"],
+        ["train/cup/1.png", "new/cup/1.png"],
+        ["crops_train/1.png", "crops_test/1.png", "query/1.png"],
+    ],
 )
 def test_a_mix_of_classes_and_wrappers_is_refused(tmp_path, names):
     with pytest.raises(LvqError, match="no name of a class"):

@@ -24,6 +24,11 @@ def read_coco(file: Path) -> Iterator[Record]:
     boxes, classes = defaultdict(list), defaultdict(list)
     for note in tree.get("annotations") or []:
         where = f"{file}, annotation {note.get('id', 'without an id')}"
+        if "bbox" not in note and ("caption" in note or "segments_info" in note):
+            raise LvqError(
+                f"{file} holds {'captions' if 'caption' in note else 'masks'}, which are not read; "
+                "name the file with the boxes, such as instances_train.json"
+            )
         for key, known, kind in (("image_id", images, "image"), ("category_id", names, "category")):
             if str(note[key]) not in known:
                 raise LvqError(f"{where}: there is no {kind} {note[key]!r}; export it again")

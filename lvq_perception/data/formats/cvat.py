@@ -26,7 +26,10 @@ def read_cvat(file: Path) -> Iterator[Record]:
     root = read_xml(file)
     for image in root.findall("image"):
         marks = [(shape, shape.attrib["label"], None) for shape in image]
-        yield _record(image.attrib["name"], (image.get("width"), image.get("height")), marks)
+        name, subset = image.attrib["name"], image.get("subset", "")
+        if subset and (file.parent / "images" / subset / name).is_file():  # A project's export.
+            name = f"images/{subset}/{name}"
+        yield _record(name, (image.get("width"), image.get("height")), marks)
     if len({track.get("task_id") for track in root.findall("track")}) > 1:
         raise LvqError(f"{file} has the tracks of several videos; export each task by itself")
     frames = defaultdict[int, list[_Mark]](list)
