@@ -9,6 +9,7 @@ from lvq_perception.cli.main import Parser, exit_status
 BENCHMARKS = {
     "speed": "speed and memory, beside peers",
     "soak": "an hour through the real nodes: memory, files and bytes written",
+    "storage": "the files of a large profile, and the memory of an undo",
     "drive": "finding, following and naming on a simulated drive",
     "autonomy": "whether autonomy is earned, and lost when it should be",
     "closed_loop": "a simulated mower, steered by the map: contacts and lawn mown",

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from lvq_perception import Lesson, Recognizer
-from lvq_perception.profile import row_store
+from lvq_perception.profile import checkpoints, row_store
 from lvq_perception.profile.copying import backup
 from lvq_perception.profile.journal import Journal
 from lvq_perception.profile.maintenance import rebuild
@@ -28,14 +28,15 @@ def from_the_journal_alone(folder, scratch):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("mode", ["approach", pytest.param("paper", marks=pytest.mark.slow)])
-def test_corrections_from_a_checkpoint_answer_as_a_whole_replay_does(tmp_path, mode):
+def test_corrections_from_a_checkpoint_answer_as_a_whole_replay_does(tmp_path, monkeypatch, mode):
+    monkeypatch.setattr(checkpoints, "EVERY", 10)
     with Recognizer.train(tmp_path / "robot", LESSONS[:5], mode=mode) as robot:
-        robot.teach_all(LESSONS[5:151])
+        robot.teach_all(LESSONS[5:31])
         for change in (
             robot.undo,
             robot.undo,
-            lambda: robot.remove(120),
-            lambda: robot.relabel(20, "object 3"),
+            lambda: robot.remove(24),
+            lambda: robot.relabel(7, "object 3"),
             lambda: robot.rename("object 1", "object 2"),
             robot.undo,
         ):

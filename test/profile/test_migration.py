@@ -177,8 +177,9 @@ for step in itertools.count(1):
     if not (child := os.fork()):
         calls = itertools.count(1)
 
-        def die(event, _):
-            if event in ("open", "os.mkdir", "os.rename") and next(calls) == step:
+        def die(event, values):
+            writes = event == "open" and values[2] & (os.O_WRONLY | os.O_RDWR)
+            if (writes or event in ("os.mkdir", "os.rename")) and next(calls) == step:
                 os.kill(os.getpid(), signal.SIGKILL)
 
         sys.addaudithook(die)
@@ -189,11 +190,11 @@ for step in itertools.count(1):
 """
 
 
-def test_a_kill_before_any_step_loses_nothing(old):
+def test_a_kill_before_any_write_loses_nothing(old):
     subprocess.run([sys.executable, "-c", KILLED, old], check=True, timeout=120)
     folders = list(old.parent.glob("old-*"))
-    assert len(folders) > 20 and {version(each) for each in folders} == {1, FORMAT_VERSION}
-    # Many steps only read, and so leave the same files behind as the step before.
+    assert len(folders) > 12 and {version(each) for each in folders} == {1, FORMAT_VERSION}
+    # Some steps leave the same files behind as the step before.
     distinct = {repr(sorted(contents(folder).items())): folder for folder in folders}
     for folder in distinct.values():
         for writable in (False, True):
