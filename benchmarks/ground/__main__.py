@@ -10,11 +10,15 @@ import numpy as np
 
 from benchmarks.detector.litter import load_litter
 from benchmarks.ground.fitting import fit
+from benchmarks.ground.gardens import garden
 from benchmarks.ground.measuring import Bench
 from benchmarks.ground.pictures import CachedTokens, landscapes, photographs
 from benchmarks.ground.scenes import scenes
+from benchmarks.ground.textures import Textures
 from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.drivable.readout import SHIPPED
+
+_GARDENS = 1800
 
 
 def main() -> None:
@@ -43,7 +47,10 @@ def _fit(data: Path, arguments: argparse.Namespace) -> None:
     tokens = CachedTokens()
     litter = [photo for photo in load_litter(data) if photo.cc_by]
     photos = photographs(data, arguments.pictures, tokens)
-    readout = fit(list(scenes(photos, landscapes(arguments.pictures), litter)), tokens)
+    views = landscapes(arguments.pictures)
+    textures = Textures([*photos, *views], arguments.pictures)
+    gardens = [garden(textures, number) for number in range(_GARDENS)]
+    readout = fit([*scenes(photos, views, litter), *gardens], tokens)
     halves = {name: numbers.astype(np.float16) for name, numbers in readout._asdict().items()}
     np.savez_compressed(arguments.output, **halves)
 

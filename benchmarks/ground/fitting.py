@@ -25,7 +25,7 @@ from lvq_perception.vision.drivable.readout import (
 from lvq_perception.vision.drivable.site import joined
 from lvq_perception.vision.patch_tokens import WIDTH, Tokens
 
-_FOLDS, _CELLS_PER_SCENE, _METRIC_WIDTH = 5, 300, 48
+_FOLDS, _CELLS_PER_SCENE, _PATCH_SHARE, _METRIC_WIDTH = 5, 240, 0.25, 48
 _RATES = 3e-3, 3e-3, 3e-3, 2e-3, 2e-3, 1e-3, 1e-3, 5e-4, 3e-4, 1e-4
 _SHRINKAGE = 2e-5, 1e-4
 """For each labelled patch: of the weights of the late token, and of those of the early one."""
@@ -46,27 +46,36 @@ _SPOILT = [number for number, group in enumerate(_PROBES) if group[0] >= Label.C
 
 
 def fit(scenes: Sequence[Picture], tokens: CachedTokens) -> Readout:
-    """The perceptron learns from probes that have not seen the scene's photograph, as in use."""
+    """The cells' perceptron learns from readings that were fitted without the scene's photograph,
+    as they are in use."""
     scenes = [_completed(scene, tokens(scene.pixels)) for scene in scenes]
     folds = [zlib.crc32(scene.source.split(JOINT)[-1].encode()) % _FOLDS for scene in scenes]
     products = np.zeros((_FOLDS, 2, 2 * WIDTH + 1, 2 * WIDTH + 1 + len(_PROBES) + QUARTERS))
+    rng, surfaces = np.random.default_rng(0), []
     for scene, fold in zip(scenes, folds, strict=True):
         rows, targets = _patches(scene, tokens(scene.pixels))
         is_spoilt = targets[:, _SPOILT].sum(axis=1) > 0.05
         for spoilt in np.unique(is_spoilt):
             own = is_spoilt == spoilt
             products[fold, int(spoilt)] += rows[own].T @ np.hstack([rows[own], targets[own]])
-    probes = [_probes(*products.sum(axis=0) - own) for own in products]
-    rng, samples = np.random.default_rng(0), []
+        chosen = ~is_spoilt & (targets[:, 1] < 0.5) & (rng.random(len(rows)) < _PATCH_SHARE)
+        kinds = np.where(targets[:, 0] > 0.5, 0, np.where(targets[:, WATER_PROBE] > 0.5, 1, 2))
+        surfaces.append((rows[chosen, :-1], kinds[chosen], np.full(chosen.sum(), fold)))
+    patches, kinds, patch_folds = map(np.concatenate, zip(*surfaces, strict=True))
+
+    def readers(left_out: int) -> list[Floats]:
+        kept = patch_folds != left_out
+        probes = _probes(*products[np.arange(_FOLDS) != left_out].sum(axis=0))
+        return [probes, *_perceptron(patches[kept], kinds[kept], (64,), 0.5, _RATES[3::2])]
+
+    by_fold, samples = [readers(fold) for fold in range(_FOLDS)], []
     for scene, fold in zip(scenes, folds, strict=True):
         grid = tokens(scene.pixels)
         small = working_picture(scene.pixels, *grid.late.shape[:2])
-        features = cell_features(small, grid, probes[fold])
-        samples.append(_cells(scene, features, rng))
+        samples.append(_cells(scene, cell_features(small, grid, *by_fold[fold]), rng))
     features, shows = map(np.concatenate, zip(*samples, strict=True))
-    first, second, output = _perceptron(features, shows)
-    metric = _metric(scenes, tokens)
-    return Readout(_probes(*products.sum(axis=0)), first, second, output, metric)
+    layers = _perceptron(features, shows, (64, 24), 0.03, _RATES)
+    return Readout._make([*readers(left_out=-1), *layers, _metric(scenes, tokens)])
 
 
 def _completed(scene: Picture, tokens: Tokens) -> Picture:
@@ -144,17 +153,20 @@ def _cells(scene: Picture, features: Floats, rng: Generator) -> tuple[Floats, In
     return features.reshape(len(features), -1)[:, chosen].T, shows.ravel()[chosen]
 
 
-def _perceptron(features: Floats, shows: Ints) -> list[Floats]:
+def _perceptron(
+    features: Floats, classes: Ints, widths: tuple[int, ...], decay: float, rates: Sequence[float]
+) -> list[Floats]:
+    """Its layers, after one epoch at each rate."""
     mean, spread = features.mean(axis=0, dtype=float), features.std(axis=0, dtype=float)
-    features = ((features - mean) / spread).astype(np.float32)
+    features = (features - mean.astype(np.float32)) / spread.astype(np.float32)
     order = np.random.RandomState(0)
-    network = MLPClassifier((64, 24), alpha=0.03, batch_size=512, random_state=order)
-    for rate in _RATES:
+    network = MLPClassifier(widths, alpha=decay, batch_size=512, random_state=order)
+    for rate in rates:
         # A warm start makes a new optimiser, and so takes the new rate.
         network.set_params(learning_rate_init=rate, max_iter=1, warm_start=True)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
-            network.fit(features, shows)
+            network.fit(features, classes)
     layers = [np.vstack(layer) for layer in zip(network.coefs_, network.intercepts_, strict=True)]
     layers[0][:-1] /= spread[:, None]
     layers[0][-1] -= mean @ layers[0][:-1]

@@ -16,7 +16,7 @@ from lvq_perception.data.drive.ground import GroundPhoto, quilt
 from lvq_perception.types import Box
 from lvq_perception.util.arrays import Floats, Pixels
 
-_SIZES = (384, 288), (320, 240), (384, 288), (448, 252)
+SIZES = (384, 288), (320, 240), (384, 288), (448, 252)
 _STUFF = Label.WATER, Label.PLANTS, Label.ROCK, Label.OTHER
 _CLOSE = {"plain": 0.3, "edge": 0.2, "things": 0.24, "bare": 0.1, "fault": 0.16}
 _WIDE = {"plain": 0.8, "edge": 0.05, "things": 0.08, "bare": 0.04, "fault": 0.03}
@@ -34,6 +34,9 @@ def scenes(
     yield from _Series(quilts, litter, _QUILTED)(300)
     lawns = _Series([*quilts, *filter(_is_field, photos)], litter, _QUILTED)
     yield from lawns.shadows(400)
+    series = _Series([*photos, *landscapes], litter, _CLOSE)
+    yield from series.waters(300)
+    yield from series.animals(250)
 
 
 def _is_field(photo: Picture) -> bool:
@@ -80,7 +83,7 @@ class _Series:
     def shadows(self, count: int) -> Iterator[Picture]:
         """The robot's deep shadow on soft ground; in half of them, with a thing in it or at it."""
         for rng in map(np.random.default_rng, range(10**6, 10**6 + count)):
-            image, labels, source = self._ground(_SIZES[rng.integers(len(_SIZES))], rng)
+            image, labels, source = self._ground(SIZES[rng.integers(len(SIZES))], rng)
             cover = effects.robot_shape(labels.shape, rng)
             for y, x in rng.choice(np.argwhere(cover > 0), rng.choice([0, 0, 1, 2])).tolist():
                 side = int(labels.shape[1] * 0.04 * 5 ** rng.random())
@@ -92,8 +95,42 @@ class _Series:
             effects.blend(image, effects.blur(image, rng.uniform(0.3, 1.2)), cover)
             yield Picture(photographed(image, rng, noise=1), labels, source)
 
+    def waters(self, count: int) -> Iterator[Picture]:
+        """Water alone, as dark and dull as a pond's, some with a thing afloat."""
+        for rng in map(np.random.default_rng, range(3 * 10**6, 3 * 10**6 + count)):
+            image, labels, source = self._view(Label.WATER, SIZES[rng.integers(len(SIZES))], rng)
+            grey = image.mean(axis=2, keepdims=True)
+            image += (grey - image) * rng.uniform(0.3, 1)
+            tint = rng.uniform(25, 140) * rng.uniform((0.75, 0.95, 0.8), (1.1, 1.1, 1.05))
+            image *= (tint / (image.mean(axis=(0, 1)) + 1)).astype(np.float32)
+            image += (image - image.mean(axis=(0, 1))) * rng.uniform(-0.3, 1.2)
+            if rng.random() < 0.4:
+                x, y = rng.integers(200, size=2).tolist()
+                effects.paste(
+                    image, labels, self._sprite(int(rng.integers(30, 140)), rng), x, y, rng
+                )
+            yield Picture(photographed(image, rng), labels, source)
+
+    def animals(self, count: int) -> Iterator[Picture]:
+        """Large things on thin legs, with ground between those."""
+        for rng in map(np.random.default_rng, range(4 * 10**6, 4 * 10**6 + count)):
+            image, labels, source = self._ground(SIZES[rng.integers(len(SIZES))], rng)
+            side = int(len(labels) * rng.uniform(0.45, 1))
+            colours = things.creature(side, self._litter, rng).colours
+            cover, top = np.zeros((side, side), np.float32), rng.uniform(0.2, 0.4) * side
+            cv2.ellipse(cover, ((side / 2, top), (0.85 * side, 1.3 * top), 0), 1, -1)
+            for x in rng.uniform(0.15, 0.85, rng.integers(2, 5)) * side:
+                knee, foot = (x + rng.normal(0, 0.04 * side, 2)).tolist()
+                leg = [(x, top), (knee, 0.7 * side), (foot, rng.uniform(0.85, 0.98) * side)]
+                thickness = max(int(side * rng.uniform(0.02, 0.07)), 3)
+                cv2.polylines(cover, [np.array(leg, np.int32)], False, 1, thickness)
+            x, y = rng.integers(np.subtract(labels.shape[::-1], side) + 1).tolist()
+            sprite = things.Sprite(colours, effects.blur(cover, 0.6))
+            effects.paste(image, labels, sprite, x, y, rng)
+            yield Picture(photographed(image, rng), labels, source)
+
     def _scene(self, rng: Generator) -> Picture:
-        size = _SIZES[rng.integers(len(_SIZES))]
+        size = SIZES[rng.integers(len(SIZES))]
         recipe = rng.choice(list(self._recipes), p=list(self._recipes.values()))
         if recipe == "plain" or (recipe in ("things", "fault") and rng.random() < 0.12):
             image, labels, source = self._view(Label.UNLABELLED, size, rng)

@@ -1,7 +1,7 @@
 """The frozen part: from tokens and pixels to what each cell shows.
 
-Linear probes read each patch's tokens. A small perceptron then looks at the probes around a cell,
-and at the cell's own pixels.
+Each patch's tokens are read by linear probes, and by a perceptron that tells ground from other
+surfaces. A second perceptron then looks at those readings around a cell, and at the cell's pixels.
 """
 
 from enum import IntEnum
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from lvq_perception.util.arrays import Floats, Pixels
 from lvq_perception.vision.drivable.cues import CELLS, pixel_cues
@@ -21,7 +21,8 @@ SHIPPED = Path(__file__).with_name("ground.npz")
 QUARTERS = 4
 """The last probes give the share of each quarter of a patch that a thing covers."""
 WATER_PROBE = 4
-_VOTE, _EVEN, _MAX_VOTE, _WATER_WEIGHT = 20, 0.43, 4, 0.6
+_PROBE_VOTE, _EVEN, _MAX_VOTE, _WATER_WEIGHT = 8, 0.43, 2, 0.6
+_SURFACE_VOTE, _SURFACE_EVEN = 6, 0.6
 
 
 class Shows(IntEnum):
@@ -43,6 +44,9 @@ class Readout(NamedTuple):
 
     probes: Floats
     """From a patch's late and early token. The first gives the share that is ground."""
+    surface_hidden: Floats
+    surface_output: Floats
+    """From the same two tokens: the logits of ground, of water and of any other surface."""
     first: Floats
     second: Floats
     output: Floats
@@ -60,7 +64,7 @@ class Readout(NamedTuple):
 
         Its shape is (7, CELLS × rows, CELLS × columns).
         """
-        features = cell_features(small, tokens, self.probes)
+        features = cell_features(small, tokens, *self[:3])
         values = features.reshape(len(features), -1)
         for layer in (self.first, self.second, self.output):
             values = layer[:-1].T @ values
@@ -69,12 +73,14 @@ class Readout(NamedTuple):
                 np.maximum(values, 0, out=values)
         odds = np.exp(values - values.max(axis=0))
         shows = (odds / odds.sum(axis=0)).reshape(-1, *features.shape[1:])
-        # The probes carry over to new places better than the perceptron, so they get a second vote
-        # on whether a surface is ground.
-        vote = features[len(self.probes.T) - QUARTERS] - _WATER_WEIGHT * features[WATER_PROBE]
+        # Readings of whole patches carry over to new places better than those of cells, so they get
+        # a second vote on whether a surface is ground.
+        by_probe, by_perceptron = features[len(self.probes.T) - QUARTERS :][:2]
+        vote = _PROBE_VOTE * (by_probe - _WATER_WEIGHT * features[WATER_PROBE] - _EVEN)
+        vote = np.minimum(vote, _MAX_VOTE) + _SURFACE_VOTE * (by_perceptron - _SURFACE_EVEN)
         lead = (values[Shows.GROUND] - values[Shows.SURFACE]).reshape(vote.shape)
         either = shows[Shows.GROUND] + shows[Shows.SURFACE]
-        shows[Shows.GROUND] = either * expit(lead + np.minimum(_VOTE * (vote - _EVEN), _MAX_VOTE))
+        shows[Shows.GROUND] = either * expit(lead + vote)
         shows[Shows.SURFACE] = either - shows[Shows.GROUND]
         return shows
 
@@ -85,16 +91,20 @@ def shipped() -> Readout:
     return Readout.load()
 
 
-def cell_features(small: Pixels, tokens: Tokens, probes: Floats) -> Floats:
-    """The perceptron's input, of shape (features, CELLS × rows, CELLS × columns)."""
+def cell_features(
+    small: Pixels, tokens: Tokens, probes: Floats, hidden: Floats, output: Floats
+) -> Floats:
+    """The second perceptron's input, of shape (features, CELLS × rows, CELLS × columns)."""
     rows, columns = tokens.late.shape[:2]
     late, early = tokens.late.reshape(-1, WIDTH), tokens.early.reshape(-1, WIDTH)
-    readings = late @ probes[:WIDTH] + early @ probes[WIDTH:-1] + probes[-1]
+    readings, units = (late @ m[:WIDTH] + early @ m[WIDTH:-1] + m[-1] for m in (probes, hidden))
+    surfaces = softmax(np.maximum(units, 0) @ output[:-1] + output[-1], axis=1)[:, :2]
     ground = readings[:, 0].clip(0, 1) ** 2 + np.float32(1e-3)
     planes = list(readings.T[:-QUARTERS].reshape(-1, rows, columns))
     # Patches of one surface resemble each other, so its plain parts vouch for the doubtful ones.
     kinship = np.exp(12 * (late @ late.T - 1))
-    planes.append((kinship @ readings[:, 0] / kinship.sum(axis=1)).reshape(rows, columns))
+    vouched = kinship @ np.column_stack([readings[:, 0], surfaces]) / kinship.sum(axis=1)[:, None]
+    planes += [*vouched.T.reshape(-1, rows, columns), *surfaces.T.reshape(-1, rows, columns)]
     for flat in (late, early):
         typical = ground @ flat
         planes.append((flat @ (typical / np.linalg.norm(typical))).reshape(rows, columns))

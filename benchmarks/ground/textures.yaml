@@ -1,0 +1,115 @@
+# Model-labelled textures of two games, by what they show. A name with `veg/` is in the archive of
+# Debian's trigger-rally-data, and the others are in the data folder of supertuxkart-data.
+lawn:
+  - textures/grass2.jpg
+  - textures/racetrack_grass.jpg
+  - textures/stk_generic_dirtGrassA.png
+  - tracks/minigolf/racetrack_grass-dark.jpg
+  - textures/deprecated/grass4.png
+  - textures/grass_dark.jpg
+  - textures/stk_generic_grassB.png
+soil:
+  - textures/canyon_dirt_road.jpg
+  - textures/hd_rock_01_d.png
+  - textures/stklama_gravelSide_a.png
+  - textures/stktex_generic_gravelA.png
+  - tracks/black_forest/forest_floor.jpg
+  - textures/rock.jpg
+  - textures/Paving_stones_2.jpg
+  - textures/stk_generic_oldbricks_a.png
+leaves:
+  - textures/TiZeta_ivy.png
+  - tracks/black_forest/forest_trees.jpg
+rock:
+  - textures/black_rockMountain.jpg
+  - textures/blackrock.jpg
+  - textures/city_rock.jpg
+  - textures/deprecated/stonewall.png
+  - textures/rock1.jpg
+  - textures/rockMountain.jpg
+  - textures/rock_mountain.jpg
+  - textures/rockwaterfall.jpg
+  - textures/stk_generic_bedRock_a.png
+  - textures/stk_generic_gravalSnow_a.png
+  - textures/stk_generic_rockSnow_a.png
+  - textures/stk_karstRock_a.png
+  - textures/stktex_generic_rockA.png
+  - textures/stktex_generic_underwaterRock_a.png
+  - textures/to_black_rockMountain.jpg
+  - tracks/black_forest/rock_gray.jpg
+  - tracks/mines/cavrern-rock.png
+  - tracks/volcano_island/rock02.jpg
+  - tracks/zengarden/rockMountainWater.jpg
+  - tracks/zengarden/stk_generic_rockSnow_b.png
+wall:
+  - textures/HortonRockWall.jpg
+  - textures/HortonRockWall2.jpg
+  - textures/HortonStone6.jpg
+  - textures/city_bricks.png
+  - textures/rockwall.jpg
+  - textures/stk_generic_brickA.png
+  - textures/stk_generic_brickRoad_a.png
+  - textures/stk_generic_wallRock_a.png
+  - textures/stktex_snowRock_a.png
+  - tracks/ancient_colosseum_labyrinth/3td_BrickOldRound_01.jpg
+  - tracks/black_forest/brick_wall_06.jpg
+  - tracks/scotland/HortonStone7.jpg
+  - tracks/scotland/brick1.png
+  - textures/stktex_generic_waterConcreteA.png
+  - textures/stktex_generic_waterRockA.png
+  - library/stklib_old_house_a/dark-wall-wood.png
+  - library/stklib_old_house_a/stktex_generic_WoodA.png
+  - textures/JapanwoodBridge.jpg
+  - textures/oldWood.png
+  - textures/stktex_generic_WoodD.png
+  - textures/stktex_generic_WoodG.png
+  - textures/stktex_generic_WoodH.png
+  - textures/woodBridge.jpg
+  - textures/wood_planks1.jpg
+  - tracks/fortmagma/woodBridge-subsea.jpg
+  - tracks/snowtuxpeak/snowoodbridge.jpg
+bark:
+  - library/stklib_deadBranch_a/trees_bark_001_col.jpg
+  - library/stklib_pinetree_b/fir_bark.png
+  - textures/TiZeta_barkM.png
+  - textures/deprecated/logs.png
+  - textures/hd_palmTreeBark_a_Albedo.png
+  - textures/stktex_treeBark_a.png
+  - textures/stktex_treeBark_b.png
+  - tracks/lighthouse/trunk_bark.png
+  - textures/stktex_generic_WoodB.png
+water:
+  - textures/canyon_water.png
+  - textures/water_light.png
+  - tracks/scotland/water_dark.png
+shrub:
+  - library/stklib_redFlowerBush_a/stktex_greenBrush_a.png
+  - textures/deprecated/oakleaf_fall.png
+  - textures/stktex_ivyVines_a.png
+  - textures/stktex_jungleLeaf_b.png
+  - tracks/black_forest/bush.png
+  - tracks/scotland/leaves2.png
+  - textures/tree_1.png
+  - textures/stktex_cocoaTreeLeaf_a.png
+  - textures/stktex_autumnLeaf_a.png
+  - tracks/minigolf/foliage.png
+  - veg/bush-low.png
+  - veg/fine-tree.png
+  - veg/fir.png
+  - veg/grain.png
+  - veg/grass-sprite.png
+  - veg/green-tree.png
+  - veg/green-tree2.png
+  - veg/herbs.png
+  - veg/horse-chestnut-tree.png
+  - veg/ivy.png
+  - veg/olive-bush.png
+  - veg/pear-tree.png
+  - veg/purple-leaf-plum.png
+  - veg/red-tree.png
+  - veg/spruce-little.png
+  - veg/thick-tree.png
+  - veg/thorn-bush.png
+  - veg/wide-tree.png
+  - veg/wide-tree2.png
+  - veg/willow.png
