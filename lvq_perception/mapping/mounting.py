@@ -26,6 +26,11 @@ _JUDGE_EVERY, _JUDGED, _PROPOSED, _LEAST_PROPOSED = 0.3, 1.2, 4.0, 2.0
 _HEIGHTS = 0.88, 1.2
 """The fitted height as a share of the given one. Slipping wheels make it seem higher."""
 _TILT, _HEADING = math.radians(2.5), math.radians(8)
+_BRIEF = 1.75
+"""Widens the tolerances until the longer stretch of a proposal disagrees too."""
+_EVEN, _MOST_UNEVEN, _PITCHES = math.radians(1.3), 2.0, 30
+"""If the last sound fits of the pitch scatter by more, the ground is uneven, and the tolerances
+widen in step, up to a factor."""
 _NOISE, _UNEXPLAINED = 0.003, 0.4
 """In radians, of one ray; and the share of the flow beyond which a mounting does not fit."""
 
@@ -51,7 +56,8 @@ class _Step(NamedTuple):
 
 
 class MountingCheck:
-    """It needs about a metre of driving to find a fault, and as much to take it back."""
+    """It finds a gross fault within about a metre of driving, and a slight one within four. It
+    takes either back within one."""
 
     def __init__(self) -> None:
         self.complaint = ""
@@ -63,6 +69,7 @@ class MountingCheck:
         self._lens: Lens | None = None
         self._pose: Pose | None = None
         self._unjudged, self._was_wrong = 0.0, False
+        self._pitches: deque[float] = deque(maxlen=_PITCHES)
 
     def add(self, stamp: float, flow: Flow | None, lens: Lens, pose: Pose, fix: Fix | None) -> None:
         """Take in a frame."""
@@ -98,13 +105,19 @@ class MountingCheck:
         if not (recent := self._last(_JUDGED, _JUDGED / 2)):
             return
         fitted = _fit(recent, given)
-        is_wrong = fitted is None or not _agree(fitted, given)
-        if not is_wrong:
-            self.complaint = ""
         steady = self._last(_PROPOSED, _LEAST_PROPOSED)
         closer = _fit(steady, fitted) if fitted and steady else None
         is_settled = fitted and closer and _agree(closer, fitted)
         self.proposal = _mounting(closer) if closer and is_settled else None
+        # A lawn's waves tilt the ground ahead by a few degrees, and even out over several metres.
+        is_long = sum(step.metres for step in steady) >= _PROPOSED
+        width = float(np.clip(np.std(self._pitches or [0]) / _EVEN, 1, _MOST_UNEVEN))
+        if not is_long or (closer and _agree(closer, given, width)):
+            width *= _BRIEF
+        is_wrong = fitted is None or not _agree(fitted, given, width)
+        if fitted and not is_wrong:
+            self.complaint = ""
+            self._pitches.append(_mounting(fitted).pitch - _mounting(given).pitch)
         if is_wrong and self._was_wrong:  # One bump, or the foot of a slope, is no fault.
             self.complaint = _complaint(closer if is_settled else fitted)
         self._was_wrong = is_wrong

@@ -73,6 +73,13 @@ def test_a_wrong_one_clears_nothing_and_the_right_one_is_proposed(camera, scale,
     assert abs(roll) == pytest.approx(math.pi * upside_down, abs=0.06)
 
 
+def test_the_waves_of_a_lawn_are_no_fault_but_as_much_tilt_for_four_metres_is():
+    _, scenes = drive(LOW, lambda now: Pose.mounted(0.3, LOW.pitch + 0.065 * math.sin(1.2 * now)))
+    assert {scene.blind_reason for scene in scenes} == {""}
+    _, scenes = drive(LOW, lambda _: Pose.mounted(0.3, LOW.pitch + 0.06), speed=1.05 * SPEED)
+    assert "it fits camera_height" in scenes[-1].blind_reason
+
+
 def test_a_wrong_focal_length_clears_nothing():
     _, scenes = drive(USUAL, lambda _: Pose.mounted(USUAL.height, USUAL.pitch), focal=1.5)
     assert "camera_info" in scenes[-1].blind_reason
