@@ -11,6 +11,9 @@ _FLAT, _STREAKED, _WHOLE_ROW = 0.2, 0.15, 0.85
 _CODEC_GREY = 116, 140
 _LOST_DETAIL = 0.4
 _SEAM, _UNRELATED, _SEAM_PARTS, _SEAM_REACH = 1.2, 0.82, 8, 16
+_GRAIN, _GRAIN_BREAK, _CODEC_BREAK = 0.38, 0.24, 0.15
+"""The correlation of adjoining rows on a grainy surface, how far it falls at a tear, and how far it
+may fall anyway between a codec's blocks."""
 
 
 class Blocks:
@@ -84,4 +87,18 @@ def _seam(pixels: Pixels) -> int | None:
         is_alike = np.abs(np.log(above / below)).max() < 0.12 and is_level.sum() >= _SEAM_PARTS - 2
         if is_alike and is_broken.sum() >= _SEAM_PARTS - 1:
             return int(row) + 1
-    return None
+    return _break_in_grain(green, others)
+
+
+def _break_in_grain(green: Pixels, others: Pixels) -> int | None:
+    """On a sharp lawn the step at a tear does not stand out, but the blades of grass end there."""
+    grain = cv2.subtract(green, cv2.blur(green, (7, 1)), dtype=cv2.CV_32F)
+    grain /= np.abs(grain) + 3  # So that one bright line cannot decide.
+    lengths = np.sqrt(np.einsum("ij,ij->i", grain, grain)) + 1e-3
+    likeness = np.einsum("ij,ij->i", grain[1:], grain[:-1]) / lengths[1:] / lengths[:-1]
+    usual = cv2.erode(likeness[:, None], others)[:, 0]
+    fall = usual - likeness
+    fall[_BLOCK - 1 :: _BLOCK] -= _CODEC_BREAK
+    is_break = (usual > _GRAIN) & (fall > _GRAIN_BREAK)
+    rows = np.flatnonzero(is_break[_SEAM_REACH:-_SEAM_REACH])
+    return int(rows[0]) + _SEAM_REACH + 1 if len(rows) else None
