@@ -154,7 +154,7 @@ def _draw_corrections(
             box = outcome.missed[rng.integers(len(outcome.missed))]
             missed[number] = _Correction(box, Correction(boxed(case.tokens, case.whole, box)))
         if outcome.false and len(false) < _EACH_KIND:
-            box, _, patches, _ = found[rng.choice(outcome.false)]
+            box, _, patches, *_ = found[rng.choice(outcome.false)]
             picture = picture_of(surroundings(box, case.photo.pixels).cut(case.photo.pixels))
             false[number] = _Correction(box, Correction(no_object_rows(patches), [picture or b""]))
     return missed, false

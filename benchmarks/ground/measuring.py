@@ -24,11 +24,12 @@ from benchmarks.ground.pictures import (
 )
 from benchmarks.ground.scenes import photographed
 from lvq_perception.data.drive import Drive, real_world, simulated_world
+from lvq_perception.mapping.masks import with_boxes
 from lvq_perception.types import FREE, Box
 from lvq_perception.util.arrays import Bools, Floats, Pixels
 from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.corrections import Corrections
-from lvq_perception.vision.detector import find
+from lvq_perception.vision.detector import Found, find
 from lvq_perception.vision.drivable import GroundReader, GroundView, Lap, Site
 from lvq_perception.vision.objectness import Head
 from lvq_perception.vision.patch_tokens import PatchTokens, Tokens
@@ -49,7 +50,12 @@ class Seen(NamedTuple):
     pixels: Pixels
     region: Box
     tokens: Tokens
-    boxes: list[Box]
+    found: list[Found]
+
+    @property
+    def boxes(self) -> list[Box]:
+        """Of what the detector has found."""
+        return [each.box for each in self.found]
 
 
 class Bench:
@@ -196,7 +202,7 @@ class Bench:
     def _see(self, pixels: Pixels) -> Seen:
         region, tokens = Box(0, 0, *pixels.shape[1::-1]), self._tokens(pixels)
         found = find(tokens, region, self._head, Corrections())
-        return Seen(pixels, region, tokens, [each.box for each in found])
+        return Seen(pixels, region, tokens, found)
 
     def _held_out_field(self) -> list[Path]:
         """For tuning, they are frames between the fitted ones."""
@@ -224,7 +230,11 @@ class Bench:
         for box in seen.boxes:
             box.cut(unboxed)[:] = False
         views = [self._reader.read(*seen, each) for each in (Site(), site)]
-        return np.array([unboxed, *(view.mask(*seen.region[2:]) == FREE for view in views)]), views
+        free, size = [unboxed], seen.region[2:]
+        for view in views:
+            boxes = [*(b for b in seen.boxes if b not in view.empty), *(t.box for t in view.things)]
+            free.append(with_boxes(view.mask(*size), size, [(b, False) for b in boxes]) == FREE)
+        return np.array(free), views
 
     def _score_mask(self, file: Path, seen: Seen, site: Site, rows: dict) -> None:
         folder = file.parents[1]
@@ -255,7 +265,7 @@ def _lap(frames: Sequence[Seen]) -> Site:
     """Pictures that show no ground, such as a series of books, leave the site without a lap."""
     lap = Lap()
     for seen in frames:
-        lap.add(*seen)
+        lap.add(*seen[:3], seen.boxes)
     try:
         return Site({1: lap.rows()})
     except LvqError:

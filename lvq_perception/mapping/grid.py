@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lvq_perception.mapping.odometry import Fix, Pose2D
+from lvq_perception.mapping.view import GroundView
 from lvq_perception.util.arrays import Bools, Floats, Ints
 
 CELL_METRES = 0.05
@@ -17,7 +18,10 @@ _FREE, _FIRST_SIGHT, _NEXT_SIGHT, _MOST = -1, 4, 2, 8
 """A cell is 0 if unknown. A mark is the number of free views that it takes to remove it."""
 _NEAR_METRES = 1.5
 """A small thing is only made out from near by. So a mark is removed only from within this range,
-or from within twice the range at which it was last seen."""
+or from within twice the range at which it was seen."""
+_NEARER, _NEARER_VIEW = 0.85, 3
+"""A mark that was laid from beyond the exact range may lie beside its thing. A free view from this
+share of that distance knows better, and counts as so many."""
 
 FreeTest = Callable[[Floats, Floats], Bools]
 """Which points, given by their x and y in the robot's frame, a frame shows to be free."""
@@ -39,19 +43,21 @@ class Grid:
     def __init__(self) -> None:
         self._cells = np.zeros((_SIDE, _SIDE), np.int8)
         self._seen_from = np.zeros((_SIDE, _SIDE), np.uint8)
-        """For a mark: the range at which it was last seen, in decimetres."""
+        """For a mark: the least range at which it was seen, in decimetres."""
         self._corner = np.full(2, -_SIDE // 2)
 
     def update(
-        self, robot: Pose2D, camera: Floats, reach: float, marks: Floats, is_free: FreeTest | None
+        self, robot: Pose2D, view: GroundView, marks: Floats, is_free: FreeTest | None
     ) -> None:
-        """Add one frame, up to `reach` from `camera`. Points are in the robot's frame."""
+        """Add one frame, up to the view's reach. Points are in the robot's frame."""
+        camera, reach = view.origin, view.reach
         centre = robot.apply(camera)
         window, corner = self._window(centre, reach)
         cells, seen_from = self._cells[window], self._seen_from[window]
         ranges = np.hypot(*(marks - camera).T)
         columns, rows = (_cells_of(robot.apply(marks[ranges <= reach])) - corner).T
         before = cells[rows, columns]
+        nearest = np.where(before > 0, seen_from[rows, columns], 255)
         if is_free is not None:
             along = np.arange(len(cells)) + 0.5
             east = ((corner[0] + along) * CELL_METRES - robot.x).astype("f4")
@@ -61,10 +67,15 @@ class Grid:
             free = is_free(x, y)
             doubted = np.nonzero(free & (cells > 0))
             distance = np.hypot(x[doubted] - camera[0], y[doubted] - camera[1])
-            cells[doubted] -= distance <= np.maximum(_NEAR_METRES, 0.2 * seen_from[doubted])
+            laid_from = seen_from[doubted] / 10
+            views = np.where(
+                (laid_from > view.exact_range) & (distance < _NEARER * laid_from), _NEARER_VIEW, 1
+            )
+            views[distance > np.maximum(_NEAR_METRES, 2 * laid_from)] = 0
+            cells[doubted] = np.maximum(cells[doubted] - views, 0)
             cells[free & (cells == 0)] = _FREE
         cells[rows, columns] = np.clip(before + _NEXT_SIGHT, _FIRST_SIGHT, _MOST)
-        seen_from[rows, columns] = np.minimum(np.ceil(10 * ranges[ranges <= reach]), 255)
+        seen_from[rows, columns] = np.minimum(np.ceil(10 * ranges[ranges <= reach]), nearest)
 
     def marks(self, robot: Pose2D, radius: float) -> Floats:
         """(n, 2): the marked cells in the square about the robot, in the robot's frame."""

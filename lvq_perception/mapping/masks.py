@@ -1,7 +1,7 @@
 """Boxes of a frame within its ground mask, which has another size."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -12,6 +12,24 @@ from lvq_perception.util.arrays import Pixels
 Size = tuple[float, float]
 _FRINGE = 0.045
 """Of the frame's longer side: how far a coarse mask blocks beyond an object's box."""
+_OUTLINED = 0.4
+
+
+def is_outlined(mask: Pixels, size: Size, box: Box) -> bool:
+    """Whether the mask blocks enough of the box to show where in it the object is."""
+    inside = part_of(mask, size, box)
+    return bool(np.count_nonzero(inside == BLOCKED) > _OUTLINED * inside.size)
+
+
+def with_boxes(mask: Pixels, size: Size, boxes: Iterable[tuple[Box, bool]]) -> Pixels:
+    """A copy in which nothing is free in a box that the mask does not outline, or whose object may
+    have moved since the mask was read. The second of each pair says so."""
+    marked = mask.copy()
+    for box, may_have_moved in boxes:
+        if may_have_moved or not is_outlined(mask, size, box):
+            inside = part_of(marked, size, box)
+            inside[inside == FREE] = BLOCKED
+    return marked
 
 
 def with_objects(

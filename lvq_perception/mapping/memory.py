@@ -56,7 +56,7 @@ class Memory:
         elif is_free:
             self._cleared_at[camera] = stamp
         self.fix = fix
-        self._grid.update(fix.pose, view.origin, view.reach, marks, is_free)
+        self._grid.update(fix.pose, view, marks, is_free)
         return self._grid.marks(fix.pose, radius)
 
     def is_free(self, points: Floats) -> Bools:

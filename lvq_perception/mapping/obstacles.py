@@ -13,17 +13,17 @@ from lvq_perception.mapping import rays
 from lvq_perception.mapping.clearance import Clearances, with_points
 from lvq_perception.mapping.geometry import Lens, PlacedObject, Pose
 from lvq_perception.mapping.grid import Occupancy
-from lvq_perception.mapping.masks import with_objects
+from lvq_perception.mapping.masks import is_outlined, with_objects
 from lvq_perception.mapping.memory import Memory
 from lvq_perception.mapping.mounting import MountingCheck
 from lvq_perception.mapping.odometry import Fix, Pose2D
 from lvq_perception.mapping.pace import Pace
 from lvq_perception.mapping.passing import Passing
 from lvq_perception.mapping.placing import Outline, Placer
-from lvq_perception.mapping.view import ground_view
+from lvq_perception.mapping.view import GroundView, ground_view
 from lvq_perception.settings import Ground, SecondMounting
 from lvq_perception.types import BLOCKED, FIRST, FREE, Box, FrameResult, ObjectResult
-from lvq_perception.util.arrays import Floats
+from lvq_perception.util.arrays import Floats, Pixels
 from lvq_perception.util.errors import LvqError
 
 _MAX_AGE_SECONDS = 2.0
@@ -31,6 +31,7 @@ _MAX_AGE_SECONDS = 2.0
 _OTHER_CLOCK_SECONDS = 86400.0
 """A stamp that is further from now is by another clock, as in a replay, and tells no age."""
 _SILENT_SECONDS = 1.0
+_WIDE_METRES = 0.4
 _NEEDS_OBJECTS = "the recognizer needs `crop: objects`"
 _NONE: Floats = np.zeros((0, 2))
 
@@ -130,10 +131,15 @@ class ObstacleMapper:
         outlines = side.placer.outlines(result.objects, lens, pose, region, None if doubt else mask)
         reasons = self.passing.reasons(result.objects, outlines, result.stamp, fix)
         objects = tuple(map(_placed, result.objects, [r or doubt for r in reasons], outlines))
-        edges, passable, footprints = [_NONE], [_NONE], []
+        edges, passable, footprints, boxed = [_NONE], [_NONE], [], []
         for placed, outline in zip(objects, outlines, strict=True):
             edge = outline.near_edge(view.origin, 2 * max_range)
             footprint = outline.footprint(view.origin, edge)
+            if mask is not None and _is_surface(placed, mask, lens):
+                seen = view.read(mask)
+                edge, footprint = (_unless_free(view, seen, each) for each in (edge, footprint))
+            else:
+                boxed.append(placed)
             if placed.obstacle:
                 edges.append(edge)
                 footprints.append((placed, footprint, outline.is_at_bottom))
@@ -145,7 +151,7 @@ class ObstacleMapper:
 
         states = None
         if mask is not None:
-            boxes = [(each.seen.box, each.obstacle) for each in objects if each.seen.box]
+            boxes = [(each.seen.box, each.obstacle) for each in boxed if each.seen.box]
             harmless = [box for box, is_obstacle in boxes if not is_obstacle]
             obstacles = [box for box, is_obstacle in boxes if is_obstacle]
             states = view.read(with_objects(mask, lens.size, harmless, obstacles))
@@ -209,6 +215,18 @@ class ObstacleMapper:
         if fix is None and self._memory.fix:
             return "the odometry has stopped, so it is not known where the marks are"
         return side.mounting.complaint
+
+
+def _is_surface(placed: PlacedObject, mask: Pixels, lens: Lens) -> bool:
+    """Whether the mask tells better than the box where an obstacle ends. The box of a bed that
+    lies at a slant takes in much lawn."""
+    box, is_wide = placed.seen.box, (placed.width or 0) > _WIDE_METRES
+    is_fixed = placed.obstacle and placed.seen.living is False
+    return bool(box and is_wide and is_fixed and is_outlined(mask, lens.size, box))
+
+
+def _unless_free(view: GroundView, states: Pixels, points: Floats) -> Floats:
+    return points[~view.is_free(states, *points.T[:, None])[0]] if len(points) else points
 
 
 def _placed(found: ObjectResult, reason: str, outline: Outline) -> PlacedObject:

@@ -20,6 +20,8 @@ _RIM = 0.04
 """The share of a region at each edge that is never called free: a sliver may go unfound."""
 _REACH_IN_HEIGHTS = 12
 """Further off, the ground is seen at under 5°, and a degree of pitch moves it by over a fifth."""
+_TILT, _EXACT_METRES = 0.04, 0.06
+"""Radians by which a lawn's waves tilt the ground ahead, and the error of an exact place."""
 _EDGE_STEPS = 4
 """How far a mark reaches behind the end of the ground. What is further back may be hidden."""
 _BLIND_METRES, _BLIND_FACTOR = 0.6, 1.4
@@ -40,6 +42,8 @@ class GroundView:
         self.origin = np.array(pose.position[:2])
         self.reach = min(max_range, _REACH_IN_HEIGHTS * pose.position[2])
         """Metres within which ground is judged."""
+        self.exact_range = math.sqrt(_EXACT_METRES * pose.position[2] / _TILT)
+        """Metres within which a place is exact, also on uneven ground."""
         steps = max(round(self.reach / STEP_METRES), 1)
         corners = _polar(np.arange(361) - 0.5, np.arange(steps + 1) * STEP_METRES) + self.origin
         rays = pose.from_camera(corners.reshape(-1, 2)).reshape(361, -1, 3)
@@ -137,7 +141,7 @@ class _Projection:
         return np.asarray(pixels, np.float32)
 
 
-_projection = lru_cache(maxsize=1)(_Projection)
+_projection = lru_cache(maxsize=2)(_Projection)
 
 
 def _stereographic(rays: Floats) -> Floats:

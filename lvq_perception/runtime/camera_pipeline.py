@@ -12,7 +12,7 @@ from itertools import compress
 
 from lvq_perception.competence.ground import GroundCompetence
 from lvq_perception.json_codec.requests import Command, LapCommand, Request
-from lvq_perception.mapping.masks import part_of
+from lvq_perception.mapping.masks import with_boxes
 from lvq_perception.profile.space import checked_vectors
 from lvq_perception.runtime.naming import name_tracks
 from lvq_perception.runtime.robot_state import RobotState
@@ -26,7 +26,7 @@ from lvq_perception.tracking.record import Sample, TrackRecord
 from lvq_perception.tracking.records import Records, Renumbering
 from lvq_perception.tracking.scene_reader import SceneReader
 from lvq_perception.tracking.workers import AT_ONCE, Networks
-from lvq_perception.types import BLOCKED, FREE, Detection, FrameResult, ObjectResult
+from lvq_perception.types import Detection, FrameResult, ObjectResult
 from lvq_perception.util.arrays import Pixels
 from lvq_perception.vision.camera_monitor import CameraMonitor
 from lvq_perception.vision.extractor import is_image
@@ -211,11 +211,9 @@ class CameraPipeline:
 
 
 def _with_boxes(scene: Scene, objects: tuple[ObjectResult, ...]) -> Pixels | None:
-    """The scene's ground mask, in which nothing is free within the box of a reported object."""
+    """The scene's ground mask, in which no reported object is free."""
     if scene.ground is None or scene.size is None:
         return None
-    mask = scene.ground.copy()
-    for box in filter(None, (each.box for each in objects)):
-        inside = part_of(mask, scene.size, box)
-        inside[inside == FREE] = BLOCKED
-    return mask
+    is_carried = scene.ground_age > 0
+    boxes = [(each.box, is_carried and each.living is not False) for each in objects if each.box]
+    return with_boxes(scene.ground, scene.size, boxes)

@@ -37,19 +37,20 @@ class _Reading:
         tokens = detector.tokens(pixels, region)
         found = detector.find(tokens, region)
         # Whether a suspect is a false box is decided later, and if not it is blocked then.
-        boxes = [each.box for each in found if not each.suspects]
-        self.view = view = self.reader.read(pixels, region, tokens, boxes, self._extractor.site)
+        sure = [each for each in found if not each.suspects]
+        self.view = view = self.reader.read(pixels, region, tokens, sure, self._extractor.site)
         self.mask = _mask(view, pixels)
         if self._lap is not None:
             self._lap.add(pixels, region, tokens, [each.box for each in found])
         ahead = np.ones(view.cells.shape, bool)
-        for each in found:  # An object hides the ground, and is no sign of an unknown one.
+        real = [each for each in found if _is_real(each.box, view)]
+        for each in real:  # An object hides the ground, and is no sign of an unknown one.
             ahead[places_under(each.box, region, ahead.shape)] = False
         if (visible := way_ahead(view.cells)[way_ahead(ahead)]).size:
             self.recognised = float(np.mean(visible == FREE))
         # One that touches a box is mostly a part of that object. It stays blocked all the same.
-        things = [t for t in view.things if not any(t.box.clipped(f.box) for f in found)]
-        return [each for each in found if _is_real(each.box, view)] + detector.with_suspects(things)
+        things = [t for t in view.things if not any(t.box.clipped(f.box) for f in real)]
+        return real + detector.with_suspects(things)
 
 
 class GroundTracker:
@@ -124,11 +125,11 @@ class GroundTracker:
 
 
 def _is_real(box: Box, view: drivable.GroundView) -> bool:
-    """Whether it shows more than a shadow, or than the band that a broken stream leaves across
-    the picture. Any smaller box is believed, even in a spoilt part."""
+    """Whether it shows more than ground, or than the band that a broken stream leaves
+    across the picture. Any smaller box is believed, even in a spoilt part."""
     cells = view.cells[places_under(box, view.region, view.cells.shape)]
     is_band = view.flaw is drivable.Flaw.BROKEN and box.width > 0.9 * view.region.width
-    return box not in view.shadows and not (is_band and np.mean(cells == UNKNOWN) > 0.8)
+    return box not in view.empty and not (is_band and np.mean(cells == UNKNOWN) > 0.8)
 
 
 def _mask(view: drivable.GroundView, pixels: Pixels) -> Pixels:

@@ -7,7 +7,7 @@ import numpy as np
 
 from lvq_perception.types import Box
 from lvq_perception.util import limits
-from lvq_perception.util.arrays import Floats, Pixels
+from lvq_perception.util.arrays import Bools, Floats, Pixels
 from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.corrections import Corrections, object_rows
 from lvq_perception.vision.grouping import Blob, edges, group, mean_tokens
@@ -16,7 +16,7 @@ from lvq_perception.vision.patch_tokens import PatchTokens, Tokens
 
 THRESHOLD = 0.44
 """The lowest score of a box that is reported."""
-_SAME_IOU, _PART = 0.6, 0.8
+_SAME_IOU, _PART, _TRACE = 0.6, 0.8, 0.1
 # Cosines: for a boxed object to be told within a larger box, and for a fragment to belong to it.
 _WITHIN, _AKIN = 0.84, 0.7
 
@@ -31,6 +31,9 @@ class Found(NamedTuple):
     """The mean token of the object's patches, as one row: what `no object` stores."""
     suspects: tuple[int, ...] = ()
     """The journal entries of false boxes that it may be."""
+    outline: Bools | None = None
+    """A grid over the searched region: the cells with any trace of an object. None if it may fill
+    its whole box."""
 
 
 _Aged = tuple[Found, int]
@@ -92,7 +95,10 @@ def find(
 
     maps = head.maps(tokens)
     blobs = [blob for blob in group(maps, tokens, head) if blob.score >= threshold]
-    found = [(seen(blob, maps.cover), -1) for blob in blobs[: limits.OBJECTS_PER_FRAME]]
+    found = [
+        (seen(blob, maps.cover)._replace(outline=blob.cells | (maps.cover > _TRACE)), -1)
+        for blob in blobs[: limits.OBJECTS_PER_FRAME]
+    ]
     recalled = corrections.recalled(tokens.late, maps.cover)
     for cover, cosine, age in recalled[: limits.OBJECTS_PER_FRAME]:
         found = _with_recalled(found, seen(Blob(cover > 0, cosine), cover), age)

@@ -12,11 +12,13 @@ from lvq_perception.mapping.geometry import Lens, Pose
 from lvq_perception.mapping.grid import Grid
 from lvq_perception.mapping.obstacles import ObstacleMapper
 from lvq_perception.mapping.odometry import Odometry, Pose2D
+from lvq_perception.mapping.view import GroundView
 from lvq_perception.settings import Ground
 from lvq_perception.types import BLOCKED, FREE, UNKNOWN, Box, ClassInfo, FrameResult, ObjectResult
 
 HEIGHT, PITCH, FOCAL = 0.3, 0.45, 500
 FRAME = Box(0, 0, 640, 480)
+LENS = Lens.of(FRAME[2:], [FOCAL, 0, 319.5, 0, FOCAL, 239.5])
 SIN, COS = math.sin(PITCH), math.cos(PITCH)
 
 
@@ -77,9 +79,8 @@ class Mower:
         if self.has_odometry:
             self.odometry.add(self.stamp, self.error.compose(Pose2D(self.x, self.y, self.yaw)))
         result = FrameResult(self.stamp, "", tuple(objects), FRAME[2:], "", FRAME, mask, None, age)
-        lens = Lens.of(FRAME[2:], [FOCAL, 0, 319.5, 0, FOCAL, 239.5])
         fix = self.odometry.at(self.stamp, 0.01)
-        self.scene = self.mapper.place(result, lens, Pose.mounted(HEIGHT, PITCH), fix=fix)
+        self.scene = self.mapper.place(result, LENS, Pose.mounted(HEIGHT, PITCH), fix=fix)
         return self.scene
 
     def drive(self, metres, *things, **more):
@@ -136,6 +137,29 @@ def test_a_mark_is_not_removed_through_a_spoilt_picture_or_from_too_far_to_see_i
     assert mower.gap(0.5, 0) < 0.05
     mower.drive(0.9)
     assert mower.gap(0.5, 0) > 1
+
+
+def test_a_mark_from_far_off_yields_to_two_nearer_views_and_one_from_near_by_does_not(mower):
+    mower.see(block(1.5, 0.0))
+    mower.drive(0.6, spoilt=np.s_[:, 60:100])
+    mower.see(block(1.2, -0.15, side=0.04), spoilt=np.s_[:, 60:100])
+    mower.see()
+    assert mower.gap(1.5, 0) < 0.05
+    mower.see()
+    assert mower.gap(1.5, 0) > 0.1 and mower.gap(1.2, -0.15) < 0.05
+
+
+@pytest.mark.parametrize("living", [False, True])
+def test_the_lawn_in_the_box_of_a_slanting_bed_is_free_unless_it_may_be_an_animal(mower, living):
+    mask = np.full((120, 160), FREE, np.uint8)
+    cv2.fillConvexPoly(mask, np.array([(0, 10), (159, 10), (159, 69)]), (BLOCKED,))
+    bed = ObjectResult("bed", 1, False, None, Box(0, 40, 640, 240), 1, living=living)
+    result = FrameResult(1.0, "", (bed,), FRAME[2:], "", FRAME, mask)
+    mower.odometry.add(1.0, Pose2D())
+    pose, fix = Pose.mounted(HEIGHT, PITCH), mower.odometry.at(1.0, 0.01)
+    mower.scene = mower.mapper.place(result, LENS, pose, fix=fix)
+    assert mower.state(0.65, 0.25) == (100 if living else 0)
+    assert mower.gap(0.6, -0.3) < 0.06
 
 
 def test_the_end_of_the_ground_is_marked_and_what_lies_behind_it_is_unknown(mower):
@@ -258,15 +282,16 @@ def test_unknown_pixels_in_the_box_of_a_harmless_object_are_not_free(mower):
 
 
 def test_a_hectare_is_remembered_and_memory_stays_bounded_beyond_it():
-    grid, mark, here = Grid(), np.array([[1.0, 0.0]]), np.zeros(2)
+    grid, mark = Grid(), np.array([[1.0, 0.0]])
+    view = GroundView(LENS, Pose.mounted(HEIGHT, PITCH), FRAME, 3.0)
     places = [Pose2D(x, y) for x in range(0, 101, 10) for y in range(0, 101, 10)]
     tracemalloc.start()
     for robot in places:
-        grid.update(robot, here, 3.0, mark, None)
+        grid.update(robot, view, mark, None)
     for robot in places:
         assert grid.marks(robot, 4.0) == pytest.approx(mark, abs=0.05)
     for x in range(0, 5000, 100):
-        grid.update(Pose2D(x, -x), here, 3.0, mark, None)
+        grid.update(Pose2D(x, -x), view, mark, None)
     used, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert used < 14e6

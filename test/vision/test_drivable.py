@@ -8,6 +8,7 @@ from lvq_perception.data.drive import Drive, simulated_world
 from lvq_perception.data.garden import lawn
 from lvq_perception.types import BLOCKED, FREE, UNKNOWN, Box
 from lvq_perception.util.errors import LvqError
+from lvq_perception.vision.detector import Found
 from lvq_perception.vision.drivable import (
     ROW_WIDTH,
     Flaw,
@@ -36,9 +37,10 @@ def tokens_of():
 
 @pytest.fixture
 def read(tokens_of):
-    def read(pixels, site=None, boxes=(), region=WHOLE, reader=None):
+    def read(pixels, site=None, boxes=(), region=WHOLE, reader=None, outline=None):
         tokens = tokens_of(region.cut(pixels))
-        return (reader or GroundReader()).read(pixels, region, tokens, boxes, site or Site())
+        found = [Found(box, 0.9, None, outline=outline) for box in boxes]
+        return (reader or GroundReader()).read(pixels, region, tokens, found, site or Site())
 
     return read
 
@@ -160,12 +162,12 @@ def test_a_box_is_blocked_even_on_lawn_and_its_thing_is_not_reported_twice(read)
     assert len(read(pixels).things) == 1
     view = read(pixels, boxes=[empty, Box(385, 185, 30, 30)])
     assert share(view, BLOCKED, empty) == 1
-    assert (view.things, view.shadows) == ((), ())
+    assert (view.things, view.empty) == ((), ())
 
 
 def test_a_box_on_a_shadow_is_free_ground(read):
     view = read(shaded(grass()), boxes=[SHADOW])
-    assert view.shadows == (SHADOW,)
+    assert view.empty == (SHADOW,)
     assert share(view, FREE, SHADOW) > 0.99
 
 
@@ -174,15 +176,34 @@ def test_a_thing_within_a_shadow_keeps_its_box(read, colour):
     pixels = grass()
     thing = ball(pixels, 320, 400, 16, colour)
     view = read(shaded(pixels), boxes=[SHADOW])
-    assert view.shadows == ()
+    assert view.empty == ()
     assert share(view, BLOCKED, thing) == 1
+
+
+def test_a_large_box_that_the_detector_put_on_lawn_is_dropped_and_a_thing_in_it_is_found(read):
+    pixels, box, everywhere = grass(), Box(100, 100, 400, 300), np.ones((42, 54), bool)
+    thing = ball(pixels, 320, 240)
+    view = read(pixels, boxes=[box], outline=everywhere)
+    assert view.empty == (box,) and share(view, FREE, box) > 0.9
+    assert share(view, BLOCKED, thing) == 1 and len(view.things) == 1
+    ball(pixels, 300, 250, radius=150)
+    assert read(pixels, boxes=[box], outline=everywhere).empty == ()
+
+
+def test_the_lawn_in_the_corners_of_a_box_is_free(read):
+    pixels, outline = grass(), np.zeros((48, 64), np.uint8)
+    ball(pixels, 320, 240, radius=150)
+    cv2.circle(outline, (32, 24), 15, 1, -1)
+    view = read(pixels, boxes=[Box(170, 90, 300, 300)], outline=outline > 0)
+    assert share(view, FREE, Box(172, 92, 12, 12)) == 1
+    assert share(view, BLOCKED, Box(215, 135, 210, 210)) == 1
 
 
 def test_a_black_mat_is_no_shadow(read):
     pixels = grass()
     SHADOW.cut(pixels)[:] = np.random.default_rng(0).normal(28, 2, (180, 240, 1))
     view = read(pixels, boxes=[SHADOW])
-    assert view.shadows == ()
+    assert view.empty == ()
     assert share(view, FREE, SHADOW) == 0
 
 

@@ -1,12 +1,12 @@
 """Where the robot may drive: a place is free only if it looks like ground that it knows.
 
-docs/ground.md has the method. For each camera, with the tokens and boxes of one detector pass:
+docs/ground.md has the method. For each camera, with the tokens and objects of one detector pass:
 
     reader = GroundReader()
-    view = reader.read(pixels, region, tokens, boxes, site)   # for a frame with a pass
+    view = reader.read(pixels, region, tokens, found, site)   # for a frame with a pass
     view = reader.recheck(pixels, region)                     # for a frame between two passes
 
-`view.cells` says UNKNOWN, FREE or BLOCKED. `view.things` are further objects, and `view.shadows`
+`view.cells` says UNKNOWN, FREE or BLOCKED. `view.things` are further objects, and `view.empty`
 are the boxes that hold none.
 
 A `Site` is what the robot knows of one garden. It is made from journal entries, whose rows come

@@ -10,9 +10,14 @@ import numpy as np
 from lvq_perception.types import BLOCKED, FREE, UNKNOWN, Box
 from lvq_perception.util.arrays import Bools, Floats, Pixels
 from lvq_perception.util.errors import LvqError
+from lvq_perception.vision.detector import Found
 from lvq_perception.vision.drivable.cables import dark_lines
 from lvq_perception.vision.drivable.cues import working_picture
-from lvq_perception.vision.drivable.patches import holds_only_shadow, small_things
+from lvq_perception.vision.drivable.patches import (
+    holds_mostly_ground,
+    holds_only_shadow,
+    small_things,
+)
 from lvq_perception.vision.drivable.readout import Readout, Shows, shipped
 from lvq_perception.vision.drivable.site import Site
 from lvq_perception.vision.drivable.spoilt import Blocks
@@ -22,6 +27,7 @@ from lvq_perception.vision.patch_tokens import Tokens
 # Limits on the read-out's probabilities.
 _GROUND, _PLAIN, _BLOCKED, _SPOILT = 0.5, 0.85, 0.8, 0.5
 _THING, _TRACE = 0.5, 0.2
+_FOOT = 0.1
 _SURE_SURFACE = 0.45
 """Where a place is very like a lap's ground, this much of the doubt about its surface is gone."""
 _BLACK, _WHITE = 6, 250
@@ -56,12 +62,12 @@ class GroundReader:
         self._last: _Pass | None = None
 
     def read(
-        self, pixels: Pixels, region: Box, tokens: Tokens, boxes: Sequence[Box], site: Site
+        self, pixels: Pixels, region: Box, tokens: Tokens, found: Sequence[Found], site: Site
     ) -> GroundView:
-        """The ground in a BGR frame, from the tokens and the boxes of the detector's pass.
+        """The ground in a BGR frame, from the tokens and the objects of the detector's pass.
 
-        The boxes are blocked, with two exceptions: one in a spoilt part is unknown, and one that
-        holds only a shadow is ignored.
+        Their boxes are blocked, except where they plainly show ground beside the object. A box in a
+        spoilt part is unknown, and one that holds only ground or a shadow is ignored.
         """
         self._last = None
         shows, levels, blocks, flaws, unseen = self._reading(pixels, region, tokens)
@@ -72,26 +78,33 @@ class GroundReader:
         is_thing = _things(shows[Shows.THING] / (1 - 0.7 * admitted)) & ~unseen
         is_ground = (ground > _GROUND) & ~unseen & ~_grown(is_thing) & ~match.keep_off
         doubt = np.where(unseen | match.keep_off, 1, 1 - ground)
-        places = {box: places_under(box, region, levels.shape) for box in boxes}
-        shadows = tuple(box for box in places if holds_only_shadow(places[box], doubt, levels))
-        is_boxed = np.zeros(levels.shape, bool)
-        for box, place in places.items():
-            is_boxed[place] |= box not in shadows and unseen[place].sum() < unseen[place].size / 3
+        is_plain = is_ground & ~match.unfamiliar & (ground > _PLAIN)
+        is_boxed, is_object = np.zeros((2, *levels.shape), bool)
+        objects, empty = [], []
+        for each in found:
+            place = places_under(each.box, region, levels.shape)
+            outline = _outline(each, place, levels.shape)
+            is_bare = each.outline is not None and holds_mostly_ground(outline, is_plain)
+            if is_bare or holds_only_shadow(place, doubt, levels):
+                empty.append(each.box)
+                continue
+            objects.append(each.box)
+            is_boxed[place] |= unseen[place].sum() < unseen[place].size / 3
+            is_object[place] |= _grown(outline | ~is_plain)[place]
         # The smooth flank of an animal is no flaw of the lens.
         flaws = {f: part if f is Flaw.BROKEN else part & ~is_boxed for f, part in flaws.items()}
         is_sure = surface + shows[Shows.THING] > _BLOCKED
         is_blocked = (is_sure | ((ground < _GROUND) & _grown(is_sure)) | match.keep_off) & ~unseen
         # A thing's rim is part of it, so that all of a harmless one can be passed.
         is_blocked |= _grown(is_thing) & _grown(is_blocked | is_boxed, 7) & ~unseen
+        is_blocked |= _foot(surface, is_blocked) & ~unseen
         cells = np.full(levels.shape, UNKNOWN, np.uint8)
         cells[is_ground & ~match.unfamiliar] = FREE
-        objects = [box for box in boxes if box not in shadows]
-        for box in objects:
-            cells[places[box]] = UNKNOWN
-        cells[is_blocked | (is_boxed & ~flaws[Flaw.BROKEN])] = BLOCKED
+        cells[is_object] = UNKNOWN
+        cells[is_blocked | (is_object & is_boxed & ~flaws[Flaw.BROKEN])] = BLOCKED
         thing = np.where(is_thing & (shows[Shows.THING] > _THING), shows[Shows.THING], 0)
         things = small_things(thing, is_ground, tokens, region, objects)
-        view = GroundView(region, cells, *_worst(flaws), things, shadows)
+        view = GroundView(region, cells, *_worst(flaws), things, tuple(empty))
         self._last = _Pass(view, blocks, flaws)
         return view
 
@@ -112,7 +125,7 @@ class GroundReader:
         flaws = {**flaws, Flaw.BROKEN: broken, Flaw.BLURRED: flaws[Flaw.BLURRED] | lost}
         spoilt, flaw = _worst(flaws)
         cells = np.where(broken | lost, UNKNOWN, view.cells).astype(np.uint8)
-        return replace(view, cells=cells, spoilt=spoilt, flaw=flaw, things=(), shadows=())
+        return replace(view, cells=cells, spoilt=spoilt, flaw=flaw, things=(), empty=())
 
     def plain_ground(
         self, pixels: Pixels, region: Box, tokens: Tokens, boxes: Sequence[Box]
@@ -165,6 +178,19 @@ def _worst(flaws: Mapping[Flaw, Bools]) -> tuple[float, Flaw | None]:
     """The share that any flaw spoils, and the flaw that spoils most."""
     share = float(np.any(list(flaws.values()), axis=0).mean())
     return share, max(flaws, key=lambda flaw: flaws[flaw].sum()) if share else None
+
+
+def _outline(found: Found, place: tuple[slice, slice], shape: tuple[int, ...]) -> Bools:
+    """The cells of its box in which the detector sees a trace of it."""
+    cells = np.zeros(shape, bool)
+    cells[place] = True if found.outline is None else _stretched(found.outline, shape)[place]
+    return cells
+
+
+def _foot(surface: Floats, is_blocked: Bools) -> Bools:
+    """A patch that is half hedge and half lawn reads as lawn. So the doubtful cells beside a
+    blocked surface belong to it."""
+    return (surface > _FOOT) & _grown(is_blocked & (surface > _BLOCKED), 5)
 
 
 def _things(thing: Floats) -> Bools:

@@ -35,8 +35,8 @@ class GroundView:
     """What spoils most of that share. None if the share is 0."""
     things: tuple[Found, ...] = ()
     """Small patches of not-ground within ground that lie in none of the detector's boxes."""
-    shadows: tuple[Box, ...] = ()
-    """Those of the detector's boxes that hold nothing but a shadow on free ground."""
+    empty: tuple[Box, ...] = ()
+    """Those of the detector's boxes that are about ground, in sun or in shadow."""
 
     def __post_init__(self) -> None:
         self.cells.setflags(write=False)
