@@ -157,7 +157,7 @@ class _View:
     def logs(self) -> None:
         """They lie, or stand as trunks."""
         rng, bark = self._rng, self._pick("bark")
-        for pixel in self._places(rng.integers(1, 4)):
+        for pixel in self._places(int(rng.integers(1, 4))):
             is_trunk, across = rng.random() < 0.5, np.linspace(-1, 1, 64, dtype=np.float32)
             light = (0.3 + np.sqrt(1 - across**2) * (0.6 - 0.35 * across)) * rng.uniform(0.4, 1.3)
             down, along = np.indices((448, 64), np.float32) * rng.uniform(1, 4)
@@ -166,7 +166,7 @@ class _View:
             if not is_trunk:
                 turn = cv2.getRotationMatrix2D((32, 224), -90 + rng.normal(0, 9), 1)
                 turn[:, 2] += 192, -154
-                sprite = cv2.warpAffine(sprite, turn, (448, 140))
+                sprite = np.asarray(cv2.warpAffine(sprite, turn, (448, 140)), np.float32)
             metres = rng.uniform(0.08, 0.4) if is_trunk else rng.uniform(0.3, 1.6)
             self._stand(sprite, pixel, metres, Label.OTHER)
 
@@ -181,7 +181,7 @@ class _View:
         (rows, columns), (y, x) = self.labels.shape, divmod(int(pixel), self.labels.shape[1])
         width = int(np.clip(metres * self._focal / self._depth[y, x], 4, 1.5 * columns))
         height = max(width * len(sprite) // sprite.shape[1], 2)
-        sprite = cv2.resize(sprite, (width, height), interpolation=cv2.INTER_AREA)
+        sprite = np.asarray(cv2.resize(sprite, (width, height), interpolation=cv2.INTER_AREA))
         top, left = y + height // 8 - height, x - width // 2
         place = np.s_[max(top, 0) : min(top + height, rows), max(left, 0) : left + width]
         shown = self.labels[place].shape

@@ -62,7 +62,7 @@ class Extractor:
         if self.detector is not None:
             found, embed = [], cache(lambda box: self.embed(pixels, Detection(None, box)))
             boxes = self.detector.detect(pixels, view)
-            for box, score, patches, suspects in join_bodies(
+            for box, score, patches, suspects, _ in join_bodies(
                 boxes, lambda b: bool(embed(b).living)
             ):
                 cut = any(cut_sides(box, view))

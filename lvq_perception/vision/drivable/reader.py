@@ -28,8 +28,6 @@ from lvq_perception.vision.patch_tokens import Tokens
 _GROUND, _PLAIN, _BLOCKED, _SPOILT = 0.5, 0.85, 0.8, 0.5
 _THING, _TRACE = 0.5, 0.2
 _FOOT = 0.1
-_SURE_SURFACE = 0.45
-"""Where a place is very like a lap's ground, this much of the doubt about its surface is gone."""
 _BLACK, _WHITE = 6, 250
 """Grey levels between which a cell can show anything."""
 _MIN_SPOILT = 0.02
@@ -72,7 +70,7 @@ class GroundReader:
         self._last = None
         shows, levels, blocks, flaws, unseen = self._reading(pixels, region, tokens)
         match = site.match(tokens, levels.shape)
-        admitted = shows[Shows.SURFACE] * np.maximum(match.drive, _SURE_SURFACE * match.sure)
+        admitted = shows[Shows.SURFACE] * match.drive
         ground, surface = shows[Shows.GROUND] + admitted, shows[Shows.SURFACE] - admitted
         # On a surface that only the owner calls ground, a thing is half taken for that surface.
         is_thing = _things(shows[Shows.THING] / (1 - 0.7 * admitted)) & ~unseen

@@ -92,7 +92,7 @@ def _seam(pixels: Pixels) -> int | None:
 
 def _break_in_grain(green: Pixels, others: Pixels) -> int | None:
     """On a sharp lawn the step at a tear does not stand out, but the blades of grass end there."""
-    grain = cv2.subtract(green, cv2.blur(green, (7, 1)), dtype=cv2.CV_32F)
+    grain = np.subtract(green, cv2.blur(green, (7, 1)), dtype=np.float32)
     grain /= np.abs(grain) + 3  # So that one bright line cannot decide.
     lengths = np.sqrt(np.einsum("ij,ij->i", grain, grain)) + 1e-3
     likeness = np.einsum("ij,ij->i", grain[1:], grain[:-1]) / lengths[1:] / lengths[:-1]
