@@ -9,6 +9,7 @@ import cv2
 
 from benchmarks.closed_loop.approaches import approach_all
 from benchmarks.closed_loop.garden import SCANS
+from benchmarks.closed_loop.perception import FAST, THIRD_OF_A_CORE
 from benchmarks.closed_loop.plan_view import plan_view
 from benchmarks.closed_loop.rendering import PITCHES, Camera
 from benchmarks.closed_loop.scores import Trial, new_recognizer, summary
@@ -51,6 +52,7 @@ def main() -> None:
     add("--gardens", type=int, default=3, help="to mow (default: %(default)s)")
     add("--frames", type=int, default=900, help="at most, in a garden (default: %(default)s)")
     add("--taught", action="store_true", help="mow after a lap, and a `keep off` on a hedge")
+    add("--slow", action="store_true", help="mow with the delays of a third of a core, at 15 Hz")
     add("--release", type=Path, metavar="DIR", help="mow by this checkout of d191668 instead")
     add("--pictures", type=Path, metavar="DIR", help="draw each of the product's runs from above")
     add("--only", nargs="+", default=(), metavar="NAME", help="approach only these objects")
@@ -77,7 +79,8 @@ def main() -> None:
 
 
 def _mow(data: Path, args: argparse.Namespace) -> list[dict[str, Any]]:
-    trials = [Trial(data, args.split, seed, args.frames) for seed in range(args.gardens)]
+    board = THIRD_OF_A_CORE if args.slow else FAST
+    trials = [Trial(data, args.split, seed, args.frames, board) for seed in range(args.gardens)]
     truths = [trial.by_truth() for trial in trials]
     rows = [{"by": "truth", "camera": None} | summary(truths, truths)]
     for height in args.heights:

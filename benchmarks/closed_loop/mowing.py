@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from benchmarks.closed_loop.garden import START, Garden, Thing
-from benchmarks.closed_loop.perception import Perception, Truth, covered_by
+from benchmarks.closed_loop.perception import FAST, Board, Perception, Truth, covered_by
 from benchmarks.closed_loop.planner import (
     BLADE_RADIUS,
     CENTRES,
@@ -24,15 +24,15 @@ from benchmarks.closed_loop.planner import (
 from lvq_perception.mapping.grid import CELL_METRES
 from lvq_perception.mapping.odometry import Pose2D
 
-PERIOD, FIRST_STAMP = 0.25, 1000.0
+PERIOD, FIRST_STAMP = FAST.period, 1000.0
 STRIDE, _TURN = LANE / 2, math.pi / 6
-"""In one frame: 0.5 m/s, and 120° a second."""
+"""In one move, which takes a PERIOD unless a lower speed is advised: 0.5 m/s, and 120° a second."""
 _LOOK = math.radians(7.5)
-"""In one frame of a slow look round, which sees each place often enough to remove a mark."""
+"""In one move of a slow look round, which sees each place often enough to remove a mark."""
 _LOOKS = 8
 """Quarter turns of looking, with nothing new mown, until it has finished."""
 _SLIP, _SIDE_SLIP, _TURN_SLIP, _VEER = 0.04, 0.02, 0.01, 0.002
-"""Standard deviations in each frame: shares of the way and of the turn, and radians."""
+"""Standard deviations in each move: shares of the way and of the turn, and radians."""
 _NEEDLESS_METRES = 0.15
 """A stop is needless if the way that was refused had this much room beyond the margin."""
 _STOP_AFTER, _GIVE_UP_AFTER = 1.0, 10.0
@@ -61,7 +61,10 @@ class Run:
 class Mowing:
     """The planner acts on the frame before the last, as perception takes time."""
 
-    def __init__(self, garden: Garden, perception: Perception, max_frames: int) -> None:
+    def __init__(
+        self, garden: Garden, perception: Perception, max_frames: int, board: Board = FAST
+    ) -> None:
+        self._period = board.period
         self._garden, self._perception, self._max_frames = garden, perception, max_frames
         self._planner, self._run = Planner(), Run()
         self._mower = self._odometry = Pose2D(*START)
@@ -127,26 +130,29 @@ class Mowing:
         self._run.needless_stops += room > _NEEDLESS_METRES
 
     def _move(self, metres: float, angle: float) -> None:
-        while (silence := len(self._run.track) * PERIOD - self._sound_at) > _STOP_AFTER:
+        while (silence := len(self._run.track) * self._period - self._sound_at) > _STOP_AFTER:
             if silence > _GIVE_UP_AFTER:
                 raise _RunEndedError(self._perception.fault)
             self._frame()
         slip, side, turn, veer = self._slip * self._rng.normal(
             0, (_SLIP, _SIDE_SLIP, _TURN_SLIP, _VEER)
         )
-        true = Pose2D(metres * (1 + slip), metres * side, angle * (1 + turn) + veer)
-        self._mower = self._mower.compose(true)
-        self._odometry = self._odometry.compose(Pose2D(metres, 0, angle))
-        self._run.metres += abs(true.x)
-        self._frame()
+        true = np.array([metres * (1 + slip), metres * side, angle * (1 + turn) + veer])
+        seconds = max(PERIOD, abs(metres) / self._perception.speed)
+        frames = math.ceil(seconds / self._period - 1e-6)
+        for _ in range(frames):
+            self._mower = self._mower.compose(Pose2D(*(true / frames).tolist()))
+            self._odometry = self._odometry.compose(Pose2D(metres / frames, 0, angle / frames))
+            self._run.metres += abs(true[0]) / frames
+            self._frame()
 
     def _frame(self) -> None:
         run = self._run
         if len(run.track) >= self._max_frames:
             raise _RunEndedError("the limit on frames")
         run.track.append(self._mower)
-        now = len(run.track) * PERIOD
-        self._garden.walk(PERIOD, np.array(self._mower[:2]))
+        now = len(run.track) * self._period
+        self._garden.walk(self._period, np.array(self._mower[:2]))
         if run.plot:
             self._planner.tell(run.plot, np.array(self._odometry[:2]))
         run.plot = self._perception.look(FIRST_STAMP + now, self._mower, self._odometry)

@@ -8,7 +8,7 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
@@ -26,14 +26,30 @@ from lvq_perception.runtime.camera_pipeline import CameraPipeline
 from lvq_perception.runtime.robot_state import RobotState
 from lvq_perception.settings import Ground, Streaming
 from lvq_perception.tracking.frames import Frame
+from lvq_perception.tracking.workers import AT_ONCE, delayed
 from lvq_perception.types import KEEP_OFF, Box, FrameResult
 from lvq_perception.util.errors import LvqError
+
+
+class Board(NamedTuple):
+    """How quickly the robot's computer works, in seconds."""
+
+    period: float
+    """Between frames."""
+    delays: tuple[float, float] | None = None
+    """That a pass of the detector and a naming take. None if they are done within their frame."""
+    latency: float = 0.0
+
+
+FAST, THIRD_OF_A_CORE = Board(0.25), Board(1 / 15, (0.5, 0.25), 0.1)
 
 
 class Perception(Protocol):
     """The picture is taken from the true pose, `mower`. The map is in the odometry's frame."""
 
     fault: str
+    speed: float
+    """The most metres a second that it allows."""
 
     def look(self, stamp: float, mower: Pose2D, odometry: Pose2D) -> PlotMap: ...
 
@@ -51,7 +67,7 @@ def covered_by(things: Iterable[Thing]) -> np.ndarray:
 class Truth:
     """Everything, all round, as it is now."""
 
-    fault = ""
+    fault, speed = "", math.inf
 
     def __init__(self, garden: Garden) -> None:
         self._garden = garden
@@ -64,11 +80,13 @@ class Truth:
 class Product:
     """The grid that `obstacle_node` publishes, from the code that the nodes run."""
 
-    def __init__(self, recognizer: Recognizer, renderer: Renderer) -> None:
+    def __init__(self, recognizer: Recognizer, renderer: Renderer, board: Board = FAST) -> None:
         self._renderer, self._camera, self._now, self.fault = renderer, renderer.camera, 0.0, ""
         self._robot = RobotState(recognizer, Streaming, lambda: self._now)
-        self._pipeline = CameraPipeline(self._robot)
+        networks = delayed(lambda: self._now, *board.delays) if board.delays else AT_ONCE
+        self._pipeline, self._latency = CameraPipeline(self._robot, networks), board.latency
         self._mapper, self._odometry = ObstacleMapper(Ground, lambda: self._now), Odometry()
+        self.speed = math.inf
         self._lens = Lens.of(self._camera.size, self._camera.matrix)
         self._pose = Pose.mounted(self._camera.height, self._camera.pitch)
 
@@ -92,9 +110,10 @@ class Product:
     def look(self, stamp: float, mower: Pose2D, odometry: Pose2D) -> PlotMap:
         self._odometry.add(stamp, odometry.compose(self._camera.mount))
         fix = self._odometry.at(stamp, 0)
-        scene = self._mapper.place(self._step(stamp, mower), self._lens, self._pose, fix=fix)
+        result = self._step(stamp, mower)
+        scene = self._mapper.place(result, self._lens, self._pose, self._latency, fix)
         assert scene.grid is not None
-        self.fault = scene.blind_reason
+        self.fault, self.speed = scene.blind_reason, scene.advised_speed
         columns, rows = ((CENTRES - scene.grid.corner) / CELL_METRES).astype(int).transpose(2, 0, 1)
         cells = scene.grid.cells[rows, columns]
         return PlotMap(cells == 100, cells == 0)
@@ -107,6 +126,8 @@ class Product:
 class Release:
     """The clouds of release d191668, in a model of Nav2's obstacle layer as that release sets it
     up. Footprint clearing and recoveries are left out, which favours the release."""
+
+    speed = math.inf
 
     def __init__(self, checkout: Path, profile: Path, renderer: Renderer) -> None:
         self._renderer, self._camera, self.fault = renderer, renderer.camera, ""

@@ -9,7 +9,7 @@ from typing import Any
 
 from benchmarks.closed_loop.garden import BED, HEDGE, WALKER, Garden
 from benchmarks.closed_loop.mowing import PERIOD, Mowing, Run
-from benchmarks.closed_loop.perception import Product, Release, Truth
+from benchmarks.closed_loop.perception import FAST, Board, Product, Release, Truth
 from benchmarks.closed_loop.rendering import Camera, Renderer
 from lvq_perception import Recognizer
 
@@ -25,6 +25,7 @@ class Trial:
     split: str
     seed: int
     max_frames: int
+    board: Board = FAST
 
     def garden(self) -> Garden:
         """With its walker at the start."""
@@ -39,11 +40,11 @@ class Trial:
         """With a new profile, and the garden as it was at the end."""
         garden = self.garden()
         with new_recognizer() as recognizer, closing(Renderer(garden, camera)) as renderer:
-            product = Product(recognizer, renderer)
+            product = Product(recognizer, renderer, self.board)
             if is_taught:
                 track = self.by_truth().track[::_LAP_SKIP][:_LAP_FRAMES]
                 product.teach(track, _LAP_SKIP * PERIOD)
-            return garden, Mowing(garden, product, self.max_frames).run()
+            return garden, Mowing(garden, product, self.max_frames, self.board).run()
 
     def by_release(self, camera: Camera, checkout: Path) -> Run:
         """With a new profile."""

@@ -13,7 +13,7 @@ import pytest
 
 from benchmarks.closed_loop.garden import HEDGE, Garden
 from benchmarks.closed_loop.mowing import Mowing
-from benchmarks.closed_loop.perception import Truth, covered_by
+from benchmarks.closed_loop.perception import THIRD_OF_A_CORE, Truth, covered_by
 from benchmarks.closed_loop.planner import PlotMap
 
 needs_mujoco = pytest.mark.skipif(
@@ -25,8 +25,8 @@ needs_mujoco = pytest.mark.skipif(
 class Told:
     """A perception that knows only of these things."""
 
-    def __init__(self, things, fault=""):
-        self.blocked, self.fault = covered_by(things), fault
+    def __init__(self, things, fault="", speed=1.0):
+        self.blocked, self.fault, self.speed = covered_by(things), fault, speed
 
     def look(self, stamp, mower, odometry):
         return PlotMap(self.blocked, ~self.blocked)
@@ -56,6 +56,13 @@ def test_a_mark_on_bare_lawn_is_a_needless_stop_and_a_fault_stops_the_wheels(dat
     assert Mowing(garden, Told([*garden.things, ghost]), 30).run().needless_stops
     blind = Mowing(garden, Told([], "the picture is dark"), 900).run()
     assert (blind.ended_by, blind.metres) == ("the picture is dark", 0)
+
+
+def test_the_mower_keeps_to_the_speed_that_is_advised(data_folder):
+    garden = Garden(data_folder, "tune", 0)
+    run = Mowing(garden, Told(garden.things, speed=0.2), 200, THIRD_OF_A_CORE).run()
+    steps = np.hypot(*np.diff(np.array(run.track)[:, :2], axis=0).T)
+    assert 0.15 < steps.max() / THIRD_OF_A_CORE.period < 0.22
 
 
 @needs_mujoco
