@@ -37,6 +37,8 @@ _REPORT_FOR = 0.55
 _SLOW_STEP = 0.25
 """With more seconds between frames, a frame waits for the networks. Then, and with passes that come
 so late, a tentative box is reported without a second look."""
+_LONG_WAIT = 0.15
+"""Seconds of dropped frames over which optical flow may fail."""
 _BETWEEN_CHANGES = 0.3
 """Seconds between two changes of free ground that bring a pass forward, as grass sways in wind."""
 _NAMINGS_PER_SECOND = 30
@@ -64,7 +66,8 @@ class BoxTracker:
         """The one that is under way."""
         self._time = self._asked_at = self._seen_at = -math.inf
         """Of the present frame, of the last pass, and of the last one that has come back."""
-        self._is_surprised = False
+        self._is_surprised = self._has_waited = False
+        self._no_wait_until = -math.inf
         self._lag = 0.0
         """Seconds of stream by which that pass came late."""
         self._changes, self._changed_at = ChangeWatch(), -math.inf
@@ -102,16 +105,21 @@ class BoxTracker:
         if self._extractor.detector is None:
             return self._extractor.extract(pixels, view)
         elapsed, self._time = min(max(time - self._time, 0), 1), time
-        self._advance(pixels, (run, pixels.shape), view, elapsed)
+        if not self._advance(pixels, (run, pixels.shape), view, elapsed):
+            # If the last wait has cost the flow, another would cost it again, and so on for ever.
+            is_own_fault = self._has_waited and elapsed > max(1.5 * interval, _LONG_WAIT)
+            self._no_wait_until = time + MAX_GROUND_AGE if is_own_fault else -math.inf
+        may_wait = time >= self._no_wait_until
         # Without stamps that move, there is nothing to schedule by.
         eager = not settings.detect_interval or not elapsed
         is_slow = eager or interval > _SLOW_STEP
-        has_come = self._take_pass(is_slow or self._is_stranded(), elapsed)
+        has_come = self._take_pass(is_slow or (may_wait and self._is_stranded()), elapsed)
         needs_pass = eager or self._is_stranded()
+        self._has_waited = waits = is_slow or (may_wait and needs_pass)
         is_due = self._is_surprised or time - self._asked_at >= settings.detect_interval
         if detects := self._pass is None and (needs_pass or is_due):
             self._start_pass(pixels, view)
-            self._take_pass(is_slow or needs_pass, elapsed)
+            self._take_pass(waits, elapsed)
 
         shown = self._shown(view)
         # Dropped frames earn no namings, or a late frame would make the next one later still.
@@ -124,7 +132,7 @@ class BoxTracker:
             if track not in named and track not in self._namings:
                 look = self.motion.look(track.corners)
                 self._namings.ask(track, shown[track], pixels, view, time, look)
-        named |= self._namings.take(shown, wait=is_slow or needs_pass)
+        named |= self._namings.take(shown, wait=waits)
         held = [t for t in shown if t.vector is None and time - t.numbered_at < _UNNAMED_FOR]
         self.unnamed = [shown.pop(track).box or view for track in held]
         return main_first([self._finish(t, seen, named.get(t)) for t, seen in shown.items()])
@@ -136,8 +144,8 @@ class BoxTracker:
 
     def _advance(
         self, pixels: Pixels, stream: tuple[object, ...], view: Box, elapsed: float
-    ) -> None:
-        """Move all that is known on to this frame."""
+    ) -> bool:
+        """Move all that is known on to this frame. Returns whether the flow has held."""
         is_new_scene = self.motion.advance(pixels)
         if stream != self._stream:
             self._tracks, self._stream, is_new_scene = [], stream, True
@@ -158,6 +166,8 @@ class BoxTracker:
             has_changed = self._changes.step(self.motion.small, pixels.shape[1], flow, self._mask)
             if has_changed and abs(self._time - self._changed_at) >= _BETWEEN_CHANGES:
                 self._is_surprised, self._changed_at = True, self._time
+            return flow is not None
+        return not is_new_scene
 
     def _is_stranded(self) -> bool:
         """Whether only a pass over the present frame can tell what it shows."""

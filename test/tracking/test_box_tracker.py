@@ -2,6 +2,7 @@
 ground are found by their colour, and named by `rg`."""
 
 import itertools
+import math
 import threading
 
 import cv2
@@ -250,6 +251,22 @@ def test_frames_go_on_while_the_detector_works_but_not_for_ever():
         threading.Timer(0.05, may_end.set).start()
         assert all(run.see([(RED, 250, 100)], (116, 0)) for _ in range(4))
         assert run.detector.passes > 1 and run.follower.age <= 2
+
+
+def test_a_wait_that_has_cost_the_flow_is_not_followed_by_another():
+    with on_threads() as networks:
+        run, may_end = Run(networks=networks), threading.Event()
+        run.see([(RED, 250, 100)])
+        detect = run.detector.detect
+        run.detector.detect = lambda *frame: may_end.wait(20) and detect(*frame)
+        run.times = itertools.count(run.now + 0.5, 1 / 30)
+        for n in range(5):
+            run.see([(BLUE, 400, 100)], (200 + 2 * n, 0))
+        assert run.detector.passes == 1 and run.follower.age == math.inf
+        may_end.set()
+        networks.detector.submit(lambda: None).result()
+        run.see([(BLUE, 400, 100)], (210, 0))
+        assert run.follower.age == pytest.approx(5 / 30)
 
 
 def test_an_error_of_a_worker_is_raised_by_a_later_frame_and_only_once():
