@@ -26,7 +26,7 @@ from lvq_perception.vision.patch_tokens import Tokens
 
 # Limits on the read-out's probabilities.
 _GROUND, _PLAIN, _BLOCKED, _SPOILT = 0.5, 0.85, 0.8, 0.5
-_THING, _TRACE = 0.5, 0.2
+_THING, _TRACE, _FAINT = 0.5, 0.2, 0.1
 _FOOT = 0.1
 _BLACK, _WHITE = 6, 250
 """Grey levels between which a cell can show anything."""
@@ -85,6 +85,8 @@ class GroundReader:
             is_bare = each.outline is not None and holds_mostly_ground(outline, is_plain)
             if is_bare or holds_only_shadow(place, doubt, levels):
                 empty.append(each.box)
+                # A thing in deep shade leaves only a trace, which the detector's box backs up.
+                is_ground[place] &= ~_grown(shows[Shows.THING] > _FAINT)[place]
                 continue
             objects.append(each.box)
             is_boxed[place] |= unseen[place].sum() < unseen[place].size / 3
