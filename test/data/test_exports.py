@@ -58,7 +58,7 @@ def labelme(name="a.png", **fields):
     shapes = [
         {"label": "rake", "points": [[40, 30], [10, 20]], "shape_type": "rectangle"},
         {"label": "hose", "points": [[50, 5], [55, 9], [52, 7]], "group_id": 0},
-        {"label": "hose", "points": [[65, 40], [65, 45]], "shape_type": "circle", "group_id": 0},
+        {"label": "Hose", "points": [[65, 40], [65, 45]], "shape_type": "circle", "group_id": 0},
     ]
     return {"shapes": shapes, "imagePath": name, "imageWidth": 100, "imageHeight": 50} | fields
 
@@ -154,6 +154,7 @@ CLASSES = {"a.png": "rake", "b.png": "007"}
         {"p.json": [{"image": n, "kind": c} | FLAT for n, c in CLASSES.items()]},
         {"p.csv": "annotation_id,annotator,choice,image\n1,1,rake,/up/a.png\n2,1,007,/up/b.png"},
         {"_classes.csv": "filename, rake, 007\na.png, 1, 0\nb.png, 0, 1\nc.png, 0, 0"},
+        {"flags.csv": "filename;rake;007;\na.png;1,0;0,0;\nb.png;0;1.0;\nc.png;0;0;"},
         {"metadata.csv": "File name;Label\r\na.png;rake\r\n;\r\nb.png;007\r\nc.png"},
     ],
 )
@@ -224,6 +225,7 @@ def test_beside_boxes_a_tag_is_a_lesson_only_if_it_names_a_class(tmp_path, caplo
         ({"p.json": studio("/up/a.png")}, [], "export it with its pictures"),
         ({"p.json": studio("/up/a.png")}, ["x/a.png", "y/a.png"], "may be"),
         ({"_classes.csv": "filename,cup,car\na.png,1,1"}, ["a.png"], "a lesson has one"),
+        ({"_classes.csv": "filename,cup,car\na.png,1,N/A"}, ["a.png"], "line 2: each class"),
         ({"b.csv": CORNERS.replace("40", "")}, ["a.png"], "line 3: the box must be four"),
         ({"labels/b.txt": "0 0.5 0.5 0.1 0.1"}, ["images/a.png"], "unread: labels/b.txt"),
     ],

@@ -8,6 +8,7 @@ from pathlib import Path
 from lvq_perception.data.boxes import Annotation
 from lvq_perception.data.formats.records import Record, around, around_ellipse
 from lvq_perception.data.image_files import Enclosed
+from lvq_perception.util.labels import label_key
 from lvq_perception.util.text_files import read_json
 
 _AREAS = ("rectangle", "polygon", "mask", "rotation", "oriented_rectangle")
@@ -32,8 +33,10 @@ def read_labelme(file: Path) -> Iterator[Record]:
         else:
             unused.append(kind)
             continue
-        key = number if shape.get("group_id") is None else (label, shape["group_id"])
-        other = objects[key].edges if key in objects else edges
+        key = number if shape.get("group_id") is None else (label_key(label), shape["group_id"])
+        label, other = (
+            (objects[key].label, objects[key].edges) if key in objects else (label, edges)
+        )
         objects[key] = Annotation(label, around([edges[:2], edges[2:], other[:2], other[2:]]))
     flags = tree.get("flags") or {}
     enclosed = Enclosed(file, lambda: base64.b64decode(read_json(file)["imageData"]))

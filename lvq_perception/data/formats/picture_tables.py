@@ -45,8 +45,8 @@ def is_picture_table(file: Path, text: str) -> bool:
     ]
     if any(name in _LABELS for name in names):
         return not numbers and not any("box" in name for name in names)
-    flags = [cell for row in rows for cell in row.cells if not _is_picture(cell)]
-    return set(flags) == {"0", "1"} or (set(flags) == {"1"} and file.stem == "_classes")
+    cells = (cell for row in rows for name, cell in zip(names, row.cells, strict=False) if name)
+    return file.stem == "_classes" or {_flag(c) for c in cells if not _is_picture(c)} == {0, 1}
 
 
 def read_picture_table(file: Path) -> Iterator[Record]:
@@ -71,11 +71,11 @@ def read_picture_table(file: Path) -> Iterator[Record]:
         size = [row.get(side, "").replace(",", ".") for side in _SIZE]
         old = records.setdefault(cells[column], Record(cells[column], size=(size[0], size[1])))
         if label is None:
-            flags = {name: cell for name, cell in zip(header, cells, strict=False) if name}
-            del flags[header[column]]
-            if set(flags.values()) - {"0", "1"}:
+            flags = {name: _flag(cell) for name, cell in zip(header, cells, strict=False) if name}
+            flags.pop(header[column], None)
+            if set(flags.values()) - {0, 1}:
                 raise LvqError(f"{file}, line {line}: each class needs 0 or 1; correct it")
-            found = [name for name in flags if flags[name] == "1" and name != "Unlabeled"]
+            found = [name for name in flags if flags[name] and name != "Unlabeled"]
             new = old._replace(classes=[*old.classes, *found])
         elif corners and any(row[name] for name in corners):
             if not all(NUMBER.fullmatch(row[name]) for name in corners):
@@ -110,6 +110,11 @@ def _split(file: Path, text: str, whole: bool) -> tuple[list[str], list[Row], in
 
 def _is_picture(cell: str) -> bool:
     return PurePosixPath(cell).suffix.lower() in IMAGE_SUFFIXES
+
+
+def _flag(cell: str) -> float | None:
+    """A spreadsheet may write 1 as 1.0 or 1,0."""
+    return float(cell.replace(",", ".").replace("−", "-")) if NUMBER.fullmatch(cell) else None
 
 
 def _corners(names: list[str]) -> tuple[str, ...]:
