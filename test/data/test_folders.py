@@ -97,6 +97,7 @@ def test_a_folder_that_only_stores_pictures_gives_no_label(tmp_path, folder):
     ("name", "text", "cause"),
     [
         ("annotations.json", "", "empty annotations"),
+        ("rake/one.xml", "", "empty annotations"),
         ("via.json", '{"a": {"filename": "one.png", "regions": []}}', "go unread"),
         ("ann/one.png.json", '{"objects": []}', "go unread"),
         ("rake/one.txt", "Car 0.00 0 1.8 387.6 181.5 423.8 203.1", "go unread"),

@@ -196,7 +196,7 @@ def test_foxgloves_compressed_video_is_heard_in_place_of_images(robot):
     with Recognizer(robot.profile, images=True, backbone="rg", crop="full") as recognizer:
         for colour in COLOURS:
             recognizer.teach(colour, [flat(colour)] * 2)
-    robot.start_recognizer("-r", "image:=cam/video")
+    robot.start_recognizer("-r", "image:=cam/video", crop="full")
 
     def packet(data, stamp):
         fields = {"timestamp": header(stamp).stamp, "frame_id": "camera", "format": "h264"}

@@ -129,7 +129,8 @@ def _annotates(file: Path, inner: Path, names: set[str], stems: set[str]) -> boo
     has_boxes = suffix in (".txt", ".csv", ".tsv") and bool(_FOUR_NUMBERS.search(text))
     has_words = suffix != ".txt" and bool(_ANNOTATION_WORD.search(text))
     if file.stem.lower() in stems:
-        return has_the_name or has_boxes or has_words
+        is_emptied = suffix != ".txt" and not text.strip()
+        return has_the_name or has_boxes or has_words or is_emptied
     if has_the_name and (has_boxes or (suffix != ".txt" and not text.strip("{}[] \r\n"))):
         return True
     for mention in _PICTURE_NAME.finditer(text):
