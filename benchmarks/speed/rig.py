@@ -36,9 +36,11 @@ from lvq_perception.ros.tools.remote import Remote
 from lvq_perception.ros.topics.camera_geometry import UNDER_CAMERA
 from lvq_perception.types import TOPIC_PREFIXES
 from lvq_perception.util.arrays import Floats
+from lvq_perception.util.errors import LvqError
 
 _PATIENCE, _GAP, _BETWEEN_PLAYS = 120.0, 1.2, 50.0
 """Seconds; the seconds between two plays, which end all tracks; and the metres between them."""
+_DAYS_AGO, _WARM_UPS = 10 * 86400, 20
 _IMAGES = "image", "rear/image"
 
 
@@ -56,6 +58,11 @@ class Play:
 
     def frame_at(self, stamp: float) -> int:
         return round((stamp - self.start) * RATE)
+
+    def is_answered(self) -> bool:
+        """Whether the last frame that was sent has its results."""
+        lasts = (each[-1][0] if each else -1 for each in self.results.values())
+        return all(last == len(self.sent) - 1 for last in lasts)
 
     def answered(self) -> float:
         """The share of frames that got a result."""
@@ -95,27 +102,31 @@ class Rig:
     def warm_up(self) -> None:
         """Return once frames go all the way, and no calibration is under way."""
         self._remote.wait(lambda: self.report.get("calibrating") == "false", _PATIENCE, "no report")
-        while not self.play(min(RATE // 2, len(self._film.frames))).clouds:
-            pass
+        if not any(self.play(RATE // 3, in_step=True).clouds for _ in range(_WARM_UPS)):
+            raise LvqError("the obstacle node published no cloud")
 
-    def play(self, frames: int, *, teach: bool = False) -> Play:
-        """Show so many frames at the camera's rate. The owner names two objects a second."""
+    def play(self, frames: int, *, teach: bool = False, in_step: bool = False) -> Play:
+        """Show so many frames at the camera's rate. The owner names two objects a second.
+
+        `in_step` holds each frame back until the one before has its result, so that none is
+        dropped however busy the machine is. Its stamps are of another day, and so tell no age.
+        """
         self.rest(_GAP if self._plays else 0)
         self._plays += 1
-        self._play = play = Play(time.time())
+        self._play = play = Play(time.time() - _DAYS_AGO * in_step)
         play.results = {number: [] for number in range(1, len(self._cameras) + 1)}
 
         def step() -> None:
-            if len(play.sent) < frames:
+            if len(play.sent) < frames and (not in_step or play.is_answered()):
                 self._show(play)
                 if teach and len(play.sent) % (RATE // 2) == 0:
                     self._teach(play)
 
         def is_over() -> bool:
-            return all(each and each[-1][0] == frames - 1 for each in play.results.values())
+            return len(play.sent) == frames and play.is_answered()
 
         timer = self._node.create_timer(1 / RATE, step)
-        self._remote.wait(is_over, _PATIENCE, "the last frame got no result")
+        self._remote.wait(is_over, _PATIENCE + frames, "the last frame got no result")
         self._node.destroy_timer(timer)
         return play
 

@@ -69,10 +69,10 @@ def on_a_drive(load: Workload) -> list[Row]:
     parameters = Runtime.chosen(vars(load.runtime)) | {"profile": str(profile)}
     whole, turns = len(film.frames), film.frames[:: max(len(film.frames) // load.sizes.turns, 1)]
     with running_rig(parameters, load.folder, film, cameras=2) as rig:
-        two = _run(rig, whole)
+        two = _run(rig, whole, in_step=True)
     yardsticks.time(turns[::2])
     with running_rig(parameters, load.folder, film, cameras=1) as rig:
-        one = _run(rig, whole)
+        one, live = _run(rig, whole, in_step=True), _run(rig, whole)
         yardsticks.time(turns[1::2])
         with _a_third_of_a_core(rig.recognizer):
             starved = _run(rig, whole)
@@ -80,25 +80,26 @@ def on_a_drive(load: Workload) -> list[Row]:
             taught = _run(rig, whole, teach=True)
     passes = yardsticks.medians()
     return [
-        *_one_camera(one, film, passes),
+        *_on_time(live, film, passes),
+        *_cost(one, passes),
         *_while_teaching(taught, passes),
         *_short_of_time(starved),
         *_second_camera(two, one),
     ]
 
 
-def _run(rig: "Rig", frames: int, teach: bool = False) -> _Run:
+def _run(rig: "Rig", frames: int, **how: bool) -> _Run:
     recognizer, mapper = Footprint(rig.recognizer), Footprint(rig.mapper)
     rig.watch = recognizer.sample
     before = recognizer.processor_seconds(), mapper.processor_seconds()
-    play = rig.play(frames, teach=teach)
+    play = rig.play(frames, **how)
     used = np.subtract((recognizer.processor_seconds(), mapper.processor_seconds()), before)
     rig.watch = lambda: None
     recognizer_ms, mapper_ms = (1000 * used / frames).tolist()
     return _Run(play, recognizer_ms, mapper_ms, recognizer, os.getloadavg()[0])
 
 
-def _one_camera(run: _Run, film: Film, passes: Passes) -> list[Row]:
+def _on_time(run: _Run, film: Film, passes: Passes) -> list[Row]:
     median, worst = np.percentile(1000 * run.play.latencies(), [50, 99]).tolist()
     waits = _until_marked(run.play, film)
     marked = sum(each < math.inf for each in waits)
@@ -106,19 +107,13 @@ def _one_camera(run: _Run, film: Film, passes: Passes) -> list[Row]:
         f"640×480 at 30 Hz with {np.mean([len(each) for each in film.truth]):.1f} objects in view: "
         f"{run.summary} Latency runs from publishing a frame to receiving its result or that of a "
         f"newer one. {len(waits)} things turned up suddenly on unmarked ground, and {marked} "
-        f"were marked in `obstacles`; one that was not counts as {_NEVER_MS} ms. Processor time is "
-        f"that of both nodes, of which the obstacle node took {run.mapper_ms:.1f} ms. The passes "
-        "took turns before and after."
+        f"were marked in `obstacles`; one that was not counts as {_NEVER_MS} ms. The passes took "
+        "turns before and after."
     )
     answered, detector = 100 * run.play.answered(), ("one pass of the detector", passes.detector)
     to_mark = [None, None]
     if waits:
         to_mark = np.percentile(np.minimum(1000 * np.array(waits), _NEVER_MS), [50, 99]).tolist()
-
-    def beside_yolo(work: str, ours: float, target: float) -> Row:
-        if passes.yolo is None:
-            return Row(work, f"For the peer, {NO_YOLO}.", ours, "ms")
-        return Row(work, method, ours, "ms", "one YOLO11n pass", passes.yolo, AT_MOST, target)
 
     return [
         Row("Frames with a result", method, answered, "%", "all", 100, AT_LEAST, 0.99),
@@ -126,9 +121,24 @@ def _one_camera(run: _Run, film: Film, passes: Passes) -> list[Row]:
         Row("Latency, 99th percentile", method, worst, "ms", *_whole_frame(passes), AT_MOST, 2),
         Row("From first sight to mark, median", method, to_mark[0], "ms", *detector),
         Row("To the mark, 99th percentile", method, to_mark[1], "ms", *detector, AT_MOST, 4),
+        Row("Advised speed", method, _advised(run.play), "m/s"),
+    ]
+
+
+def _cost(run: _Run, passes: Passes) -> list[Row]:
+    method = (
+        f"Each frame was sent once the one before had its result: {run.summary} Processor time is "
+        f"that of both nodes, of which the obstacle node took {run.mapper_ms:.1f} ms."
+    )
+
+    def beside_yolo(work: str, ours: float, target: float) -> Row:
+        if passes.yolo is None:
+            return Row(work, f"For the peer, {NO_YOLO}.", ours, "ms")
+        return Row(work, method, ours, "ms", "one YOLO11n pass", passes.yolo, AT_MOST, target)
+
+    return [
         beside_yolo("Processor time a frame", run.both_ms, 0.2),
         beside_yolo("One pass for boxes and ground", passes.detector, 0.5),
-        Row("Advised speed", method, _advised(run.play), "m/s"),
     ]
 
 

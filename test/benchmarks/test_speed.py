@@ -16,8 +16,9 @@ TINY = Sizes(
     epochs=1, kinds=2, seconds=1, stretches=1, season=12, passes=1,
 )  # fmt: skip
 DRIVE = [
-    "with a result", "median", "99th", "to mark", "99th", "time a frame", "boxes and ground",
-    "speed", "teaching", "memory", "counted once", "third", "third", "third", "Two", "Two",
+    "with a result", "median", "99th", "to mark", "99th", "speed", "time a frame",
+    "boxes and ground", "teaching", "memory", "counted once", "third", "third", "third",
+    "Two", "Two",
 ]  # fmt: skip
 
 
