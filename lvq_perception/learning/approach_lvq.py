@@ -184,15 +184,18 @@ class ApproachLVQ:
             **settled.scatter.state("settled_"),
         }
 
-    def restore(self, state: State) -> None:
-        """Go on from a `state`, in a model that has learnt nothing itself."""
+    def restore(self, state: State, beside: "ApproachLVQ | None" = None) -> None:
+        """Go on from a `state`, in a model that has learnt nothing itself. Classes that are the
+        same in the model `beside` it share their memory with that."""
         for label in np.unique(state["labels"]).tolist():
             rows = state["labels"] == label
-            self._set(label, Prototypes(state["prototypes"][rows], state["weights"][rows]))
+            means, twin = state["prototypes"][rows], beside._own.get(label) if beside else None
+            means = twin.means if twin and np.array_equal(twin.means, means) else means
+            self._set(label, Prototypes(means, state["weights"][rows]))
         self._scatter = Scatter.from_state(state, "scatter_")
         self._weight, settled_weight = state["weight"].tolist()
-        means = dict(zip(state["settled_labels"].tolist(), state["settled_means"], strict=True))
-        self._settled = _Statistics(Scatter.from_state(state, "settled_"), means, settled_weight)
+        centres = dict(zip(state["settled_labels"].tolist(), state["settled_means"], strict=True))
+        self._settled = _Statistics(Scatter.from_state(state, "settled_"), centres, settled_weight)
         self._distances = None
 
     def _of_kind(self, frames: Floats, winners: Ints) -> Floats:

@@ -75,6 +75,6 @@ class ApproachOOL:
         """What was learnt online."""
         return self._online.state()
 
-    def restore(self, state: State) -> None:
-        """Go on from a `state`."""
-        self._online.restore(state)
+    def restore(self, state: State, beside: "ApproachOOL | None" = None) -> None:
+        """As `ApproachLVQ.restore`."""
+        self._online.restore(state, beside._online if beside else None)

@@ -44,7 +44,7 @@ class ModelState:
         snapshot = self._load_snapshot()  # Before the journal, which a writer may be adding to.
         self.history = History(profile.journal.entries())
         if snapshot is None or not self._resume(snapshot):
-            self.system, self._basis, snapshot = None, 0, None
+            self.system, self._basis, snapshot = None, 0, None  # Nothing of it is kept.
             self.relearn(self.history, progress=progress)
 
     @property
@@ -219,7 +219,10 @@ class ModelState:
         system, learnt = self._untaught(dataset), 0
         if system is not None and (found := load_checkpoint(self.profile, dataset.history)):
             learnt = found[0]
-            system.restore(found[1])
+            if isinstance(system, ApproachOOL) and isinstance(self.system, ApproachOOL):
+                system.restore(found[1], self.system)
+            else:
+                system.restore(found[1])
             del found  # It is as large as the learner.
         self._replay(system, dataset, learnt, progress)
         self._prepare(system)
@@ -253,6 +256,7 @@ class ModelState:
         except (KeyError, ValueError, TypeError, IndexError) as error:
             log.warning("the snapshot is damaged (%r); rebuilding it from the journal", error)
             return False
+        snapshot.clear()  # It is as large as the learner.
         self._saved = last
         learnt = sum(number <= last for number in self.history.class_of)
         self._replay(self.system, self.dataset, learnt, silent)
