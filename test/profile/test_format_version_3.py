@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from lvq_perception import Recognizer
@@ -20,6 +21,8 @@ def test_it_opens_whole_and_is_the_same_once_it_is_saved_by_rows(tmp_path, caplo
     monkeypatch.setattr(row_store, "LARGE", 1)
     monkeypatch.setattr(row_store, "LEAST_ROW", 64)
     folder = shutil.copytree(FIXTURES / "mower", tmp_path / "mower")
+    with np.load(folder / "window.npz") as window:
+        tracks = len(window["sizes"])
     for _ in range(2):
         with Bench(folder) as bench:
             robot, review = bench.recognizer, bench.robot.review
@@ -28,7 +31,7 @@ def test_it_opens_whole_and_is_the_same_once_it_is_saved_by_rows(tmp_path, caplo
             assert roles == EXPECTED["harmless"]
             answers = [[a.label, a.certainty] for a in robot.classify_vectors(EXPECTED["probes"])]
             assert answers == [pytest.approx(each, abs=1e-3) for each in EXPECTED["answers"]]
-            assert bench.report().estimate.approaches == EXPECTED["window"]
+            assert bench.report().estimate.approaches == tracks
             assert len(review.inbox.waiting()) == EXPECTED["waiting"]
             places = review.look_up(Lookup("places"))["places"]
             assert [[*each.position, each.visits] for each in places] == EXPECTED["places"]
