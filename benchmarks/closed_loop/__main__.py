@@ -50,7 +50,7 @@ def main() -> None:
     )
     add("--split", choices=SCANS, default="test", help="tune on `tune` only (default: %(default)s)")
     add("--gardens", type=int, default=3, help="to mow (default: %(default)s)")
-    add("--frames", type=int, default=900, help="at most, in a garden (default: %(default)s)")
+    add("--frames", type=int, default=1200, help="at most, in a garden (default: %(default)s)")
     add("--taught", action="store_true", help="mow after a lap, and a `keep off` on a hedge")
     add("--slow", action="store_true", help="mow with the delays of a third of a core, at 15 Hz")
     add("--release", type=Path, metavar="DIR", help="mow by this checkout of d191668 instead")

@@ -29,8 +29,9 @@ STRIDE, _TURN = LANE / 2, math.pi / 6
 """In one move, which takes a PERIOD unless a lower speed is advised: 0.5 m/s, and 120° a second."""
 _LOOK = math.radians(7.5)
 """In one move of a slow look round, which sees each place often enough to remove a mark."""
-_LOOKS = 8
-"""Quarter turns of looking, with nothing new mown, until it has finished."""
+_LOOKS = 24
+"""Quarter turns of looking, with nothing new mown, until it has finished. They outlast the room
+that is kept around an animal."""
 _SLIP, _SIDE_SLIP, _TURN_SLIP, _VEER = 0.04, 0.02, 0.01, 0.002
 """Standard deviations in each move: shares of the way and of the turn, and radians."""
 _NEEDLESS_METRES = 0.15

@@ -66,7 +66,7 @@ class Planner:
         self._room = np.minimum(to_mark - RADIUS - MARGIN, to_unknown - RADIUS)
 
     def may_go(self, start: Floats, end: Floats) -> bool:
-        """A mower that finds itself too near a mark may move, but no nearer."""
+        """A mower that finds itself too near a mark may move away from it, and no nearer."""
         (x0, y0), (x1, y1) = ((np.array([start, end]) - CORNER) / CELL_METRES + 1e-3).tolist()
         rows, columns = self._room.shape
         if not (0 <= x1 < columns and 0 <= y1 < rows):
@@ -74,7 +74,7 @@ class Planner:
         here, *way = (
             self._room[int(y0 + (y1 - y0) * n / 4), int(x0 + (x1 - x0) * n / 4)] for n in range(5)
         )
-        return bool(min(way) >= min(here, 0) and way[-1] >= 0)
+        return bool(min(way) >= min(here, 0) and way[-1] >= min(here + CELL_METRES, 0))
 
     def heading(self, node: Node, heading: int) -> int | None:
         """In which to leave this point. None if nothing is left that can be reached."""

@@ -43,7 +43,7 @@ def closed_loop(*args):
 
 def test_the_truth_touches_nothing_and_what_is_not_known_is_hit(data_folder):
     garden = Garden(data_folder, "tune", 0)
-    truth = Mowing(garden, Truth(garden), 900).run()
+    truth = Mowing(garden, Truth(garden), 1200).run()
     assert (truth.contacts, truth.needless_stops, truth.ended_by) == ([], 0, "")
     assert truth.mown > 0.6 and truth.metres > 35
     hit = {thing.name for thing, _ in Mowing(garden, Told([]), 2000).run().contacts}
