@@ -16,6 +16,8 @@ from lvq_perception.types import HARMLESS, ObjectResult
 KINDS, LABELS, TESTED = 8, 5, 10
 """How many kinds are taught, and the passes of each that are labelled and that are tested."""
 _UNTAUGHT_PASSES, _CHECK_EVERY = 2, 8
+_REPORT_EVERY = 4
+"""Lessons between two reports while the owner teaches, since each report then calibrates."""
 _CHANGED_PASSES, _CHANGED_SHARE = 30, 0.4
 Cases = dict[str, list[float]]
 """By the name of a figure, its value in each case that a run has met."""
@@ -30,7 +32,8 @@ def earn_autonomy(robot: Replay, teach: Sequence[Pass], test: Sequence[Pass], se
     kinds, history = _lessons(teach, test, rng), []
     for one in (one for lap in zip(*kinds, strict=True) for one in mixed(lap, rng)):
         robot.show(one, label=True)
-        robot.report()
+        if robot.shown % _REPORT_EVERY == 0 or robot.shown == LABELS * len(kinds):
+            robot.report()
         history.append(robot.is_autonomous)
     labels = [kind[0].label for kind in kinds]
     lifeless = [k[0].label for k in kinds[::2] if 2 * sum(one.is_living for one in k) < len(k)]

@@ -24,8 +24,6 @@ from lvq_perception.vision.extractor import Extractor
 
 RATE, SIZE = 15.0, (640, 480)
 _MAX_KINDS, _FOUND_FRAMES = 14, 5
-_SEED = 1
-"""Of the drive. The constants were chosen on the drive of seed 0."""
 _Seen = tuple[list[TrueObject], Scene]
 
 
@@ -66,28 +64,18 @@ class Pass:
         return np.array([each.vector for each in [d for d in named if not d.cut] or named])
 
 
-def gardens(world: World) -> int:
-    """How many the world's kinds are dealt out to."""
-    return -(-len(world.labels) // _MAX_KINDS)
-
-
 def record(
-    world: World,
-    extractor: Extractor,
-    split: str,
-    each: int,
-    progress: Progress = silent,
-    garden: int = 0,
+    world: World, extractor: Extractor, split: str, each: int, progress: Progress = silent
 ) -> list[Pass]:
     """So many passes of each of about a dozen kinds, from one gapless drive. They are cached.
-    Each of a world's `gardens` has other kinds.
 
     With the detector, up to three objects are in view at once. The other crops get one.
     """
-    kinds = world.labels[garden :: gardens(world)] + (world.strangers if split == "test" else ())
+    kinds = world.labels[:: -(-len(world.labels) // _MAX_KINDS)] + (
+        world.strangers if split == "test" else ()
+    )
     in_view = 1 if extractor.detector is None else 3
-    script = shuffled(kinds, each * len(kinds), _SEED)
-    drive = Drive(world, script, seed=_SEED, split=split, in_view=in_view)
+    drive = Drive(world, shuffled(kinds, each * len(kinds)), split=split, in_view=in_view)
     # The boxes of the drive's first seconds change with the world and with the front end.
     first = (scene for _, scene in _look(drive, extractor, range(30)))
     probe = [(s.recognised, [(d.box, d.changed, d.score) for d in s.detections]) for s in first]

@@ -63,7 +63,7 @@ class Questioner:
         too_soon = now - self._asked_at < settings.query_interval
         if not settings.learning or too_soon or self._saved < _TRACKS_A_QUESTION:
             return None
-        pieces = [each for each in pieces if each.weight >= WELL_SEEN][-_RECENT_TRACKS:]
+        pieces = [e for e in pieces if e.weight >= WELL_SEEN and not e.is_clutter][-_RECENT_TRACKS:]
         free = {each: track for each in pieces if (track := self._open_track(each, now))}
         basis = self._window.changes, self._recognizer.model.history.last, len(free)
         if not free or basis == self._idle:

@@ -17,8 +17,8 @@ TOO_RISKY = (
     "the limit (max_risk)."
 )
 LOWER_THE_RISK = (
-    "Name more of these, and above all more obstacles of many kinds, such as those that look like "
-    "it. The robot needs some dozens to trust itself."
+    "Name more of these, and more obstacles of many kinds. If another harmless kind looks like it, "
+    "merge the two. If an obstacle does, the robot goes on avoiding both."
 )
 
 

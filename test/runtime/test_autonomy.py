@@ -90,6 +90,7 @@ def test_a_long_way_with_only_specks_and_flickers_keeps_autonomy(bench, world):
         bench.show(followed(world.stranger(12), key, Box(300, 200, 40, 40)))
         bench.show(followed(world.stranger(1), 20 + key, score=0.5))
         assert decision(bench).decision == "autonomous"
+    assert bench.queries and not any(each["novel"] for each in bench.queries)
 
 
 def test_false_boxes_and_slivers_do_not_end_autonomy_but_strangers_do(bench, world):
