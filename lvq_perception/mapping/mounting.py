@@ -28,7 +28,7 @@ _HEIGHTS = 0.88, 1.2
 _TILT, _HEADING = math.radians(2.5), math.radians(8)
 _BRIEF = 1.75
 """Widens the tolerances until the longer stretch of a proposal disagrees too."""
-_EVEN, _MOST_UNEVEN, _PITCHES = math.radians(1.3), 2.0, 30
+_EVEN, _MOST_UNEVEN, _PITCHES = math.radians(0.6), 2.0, 30
 """If the last sound fits of the pitch scatter by more, the ground is uneven, and the tolerances
 widen in step, up to a factor."""
 _NOISE, _UNEXPLAINED = 0.003, 0.4
