@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import sys
 
 import numpy as np
@@ -15,6 +16,7 @@ TINY = Sizes(
     dimension=8, wide_dimension=600, classes=3, prototypes=2, frames=60, lessons=12, turns=2,
     epochs=1, kinds=2, seconds=1, stretches=1, season=12, passes=1,
 )  # fmt: skip
+LONG = "scene", "season", "stream", "drive", "start"
 DRIVE = [
     "with a result", "median", "99th", "to mark", "99th", "speed", "time a frame",
     "boxes and ground", "teaching", "memory", "counted once", "third", "third", "third",
@@ -67,6 +69,8 @@ def test_a_row_is_judged_by_its_rule(rule, target, ratio, met):
 )
 def test_each_benchmark_gives_its_figures(load, name, needs, subjects):
     pytest.importorskip(needs)
+    if name in LONG and not os.environ.get("LVQ_BENCHMARKS"):
+        pytest.skip("takes long even at its smallest; set LVQ_BENCHMARKS=1")
     for row, subject in zip(run_benchmark(name, load), subjects, strict=True):
         assert subject in f"{row.work} beside {row.beside}"
         if "mark" in row.work and " 0 things turned up" in row.method:  # In so short a drive.

@@ -162,7 +162,13 @@ def test_a_new_owner_gets_to_autonomous_with_the_page_alone(tmp_path, browser):
             go(page, "Now")
             for kind in range(45):
                 assert robot.show(things.frames(kind % 3, 4))[-1]["label"] == kinds[kind % 3]
-            expect(page.get_by_role("heading", name="Autonomous")).to_be_visible()
+
+            def drive_on():  # Calibration has a low priority, and the frames must not go stale.
+                robot.show(things.frames(len(robot.results) % 3, 4))
+                page.wait_for_timeout(1000)
+                return page.get_by_role("heading", name="Autonomous").is_visible()
+
+            robot.wait(drive_on, 240)
             go(page, "Competence")
             expect(page.get_by_text(re.compile(r"90 % interval: \d+ % to \d+ %"))).to_be_visible()
             expect(page.get_by_text(re.compile(r"Autonomous: \d+ s"))).to_be_visible()

@@ -65,6 +65,7 @@ def test_both_fill_one_map_and_the_page_and_a_dark_one_blinds_only_its_side(tmp_
 
         with page_at(browser, link_of(robot, web), PHONE) as page:
             front, rear = page.locator("#live"), page.locator("#second-live")
+            expect(rear.get_by_role("button", name="unknown").first).to_be_visible()
             front.get_by_role("button", name="unknown").first.tap()
             rear.get_by_role("button", name="unknown").first.tap()
             expect(page.locator("#camera [aria-pressed=true]")).to_have_count(1)

@@ -93,7 +93,7 @@ for (const camera of cameras) {
     const askedAt = performance.now();
     const frame = await get("frame", { shown: camera.picker.shot?.heard ?? 0, camera: camera.number }, 5);
     camera.blind = frame.blind;
-    if (frozen) return new Promise((resolve) => setTimeout(resolve, 400));
+    if (frozen && camera.picker.shot) return new Promise((resolve) => setTimeout(resolve, 400));
     if (camera.picker.pressed) return; // What is under a finger stays there.
     if (frame.picture) camera.picker.show(frame);
     if (frame.age !== null) camera.takenAt = askedAt - 1000 * frame.age;
