@@ -40,6 +40,8 @@ from lvq_perception.util.errors import LvqError
 
 _PATIENCE, _GAP, _BETWEEN_PLAYS = 120.0, 1.2, 50.0
 """Seconds; the seconds between two plays, which end all tracks; and the metres between them."""
+_SKIPPED = 2.0
+"""Seconds after which a frame is taken to get no result."""
 _DAYS_AGO, _WARM_UPS = 10 * 86400, 20
 _IMAGES = "image", "rear/image"
 
@@ -71,6 +73,7 @@ class Play:
     def latencies(self) -> Floats:
         """Of the first camera. A frame that gave way to a newer one waits for that one's result."""
         frames, times = np.array([each[:2] for each in self.results[1]]).T
+        times = np.append(times, self.sent[-1] + _SKIPPED)
         return np.asarray(times[np.searchsorted(frames, range(len(self.sent)))] - self.sent)
 
 
@@ -116,14 +119,17 @@ class Rig:
         self._play = play = Play(time.time() - _DAYS_AGO * in_step)
         play.results = {number: [] for number in range(1, len(self._cameras) + 1)}
 
+        def is_ready() -> bool:  # A node that is short of time passes over some frames.
+            return not play.sent or play.is_answered() or time.time() - play.sent[-1] > _SKIPPED
+
         def step() -> None:
-            if len(play.sent) < frames and (not in_step or play.is_answered()):
+            if len(play.sent) < frames and (not in_step or is_ready()):
                 self._show(play)
                 if teach and len(play.sent) % (RATE // 2) == 0:
                     self._teach(play)
 
         def is_over() -> bool:
-            return len(play.sent) == frames and play.is_answered()
+            return len(play.sent) == frames and is_ready()
 
         timer = self._node.create_timer(1 / RATE, step)
         self._remote.wait(is_over, _PATIENCE + frames, "the last frame got no result")
