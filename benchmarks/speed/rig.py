@@ -119,7 +119,7 @@ class Rig:
         self._play = play = Play(time.time() - _DAYS_AGO * in_step)
         play.results = {number: [] for number in range(1, len(self._cameras) + 1)}
 
-        def is_ready() -> bool:  # A node that is short of time passes over some frames.
+        def is_ready() -> bool:  # DDS can lose a large frame until the next one is sent.
             return not play.sent or play.is_answered() or time.time() - play.sent[-1] > _SKIPPED
 
         def step() -> None:

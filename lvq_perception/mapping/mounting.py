@@ -17,7 +17,7 @@ from scipy.spatial.transform import Rotation
 from lvq_perception.mapping.geometry import Lens, Pose
 from lvq_perception.mapping.odometry import Fix, Pose2D
 from lvq_perception.types import Flow
-from lvq_perception.util.arrays import Floats
+from lvq_perception.util.arrays import Floats, unit
 
 _MIN_STEP, _MAX_TURN, _MAX_STEPS = 0.02, 0.15, 120
 """Metres and radians of one step. In a sharper turn, the wheels slip and the clocks matter."""
@@ -90,7 +90,7 @@ class MountingCheck:
         sound = np.isfinite(before + after).all(axis=1)
         if np.mean(sound) < 0.5 or abs(motion.yaw) > _MAX_TURN:
             return
-        before, after = (_unit(rays[sound]) for rays in (before, after))
+        before, after = (unit(rays[sound]) for rays in (before, after))
         # By the picture too, so that an odometry which has stuck is found out.
         seen = float(np.median(np.linalg.norm(after - before, axis=1))) * pose.position[2]
         driven = math.hypot(motion.x, motion.y)
@@ -142,7 +142,7 @@ def _fit(steps: Sequence[_Step], start: Pose) -> Pose | None:
         height, rotation = math.exp(values[0]), (Rotation.from_rotvec(values[1:]) * turn)
         to_ground = np.array([[height, 0, -x], [0, height, -y], [0, 0, -1]]) @ rotation.as_matrix()
         moved = np.einsum("nij,nj->ni", motions, before @ to_ground.T)
-        return (_unit(moved @ np.linalg.inv(to_ground).T) - after).ravel()
+        return (unit(moved @ np.linalg.inv(to_ground).T) - after).ravel()
 
     flow = float(np.median(np.linalg.norm(after - before, axis=1)))
     rolled = (Pose.mounted(start.position[2], 0.6, n * math.pi / 2) for n in (0, 2, 1, 3))
@@ -181,7 +181,3 @@ def _complaint(fitted: Pose | None) -> str:
     heading = math.atan2(y, x) if math.hypot(x, y) > 0.3 else 0.0
     askew = f", turned by {heading:.2f} rad to the left" * (abs(heading) > _HEADING / 2)
     return f"{cause}; it fits {_mounting(fitted)}{askew}; correct those, or tf, or camera_info"
-
-
-def _unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True))

@@ -84,8 +84,9 @@ def _mark_clutter(calibration: Calibration, pieces: list[Piece]) -> None:
         if calibration.strangeness([each.answer])[0] > 0
     }
     others = [e.evidence.is_speck for e in pieces if e.weight >= WELL_SEEN and e not in odd]
+    are_most_larger = 2 * sum(others) <= len(others)
     for each in pieces:
-        each.is_clutter = each in odd and 2 * sum(others) <= len(others)
+        each.is_clutter = each in odd and are_most_larger
 
 
 def _counts(pieces: list[Piece], among: list[Piece]) -> Floats:
