@@ -57,6 +57,7 @@ class Broker:
         self.address = Address.parse(settings.broker)
         self._status_topic, self._listener_topic = status_topic, listener_topic
         self._news, self._trouble, self._closing = queue.SimpleQueue[str](), "", False
+        self._is_up = False
         self._client = client = Client(CallbackAPIVersion.VERSION2, name)
         if settings.password_file and not settings.username:
             raise LvqError("password_file is set without username; set both")
@@ -80,8 +81,9 @@ class Broker:
 
     @property
     def is_connected(self) -> bool:
-        """As far as is known. A broken line shows within two pings."""
-        return self._client.is_connected()
+        """As far as is known. A broken line shows within two pings. It is true only once `take`
+        has the news of it, whereas paho's own flag comes before that."""
+        return self._is_up
 
     def take(self) -> list[str]:
         """Since the last call: `connected` for the broker, `online` and `offline` for Home
@@ -114,6 +116,7 @@ class Broker:
         self._trouble = ""
         client.subscribe(self._listener_topic)
         self._news.put(CONNECTED)
+        self._is_up = True
 
     def _on_connect_fail(self, _client: Client, _data: Any) -> None:
         error = sys.exc_info()[1]  # paho calls this while it handles the error, and passes none.
@@ -123,6 +126,7 @@ class Broker:
             self._complain(f"cannot be reached ({error})")
 
     def _on_disconnect(self, *_: Any) -> None:
+        self._is_up = False
         if not self._closing and not self._trouble:
             self._complain("has closed the line; check its port, and that device_id is unique")
 
