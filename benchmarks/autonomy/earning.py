@@ -7,6 +7,7 @@ import numpy as np
 from benchmarks.autonomy.passes import Pass
 from benchmarks.autonomy.replay import Replay
 from benchmarks.autonomy.situations import by_kind, mixed
+from lvq_perception.competence.estimate import Estimate
 from lvq_perception.competence.harmless import may_pass
 from lvq_perception.competence.policy import AUTONOMOUS, SHARE, Decision, Heartbeat, decide
 from lvq_perception.evaluation.robot.estimates import TARGETS
@@ -19,6 +20,7 @@ _UNTAUGHT_PASSES, _CHECK_EVERY = 2, 8
 _REPORT_EVERY = 4
 """Lessons between two reports while the owner teaches, since each report then calibrates."""
 _CHANGED_PASSES, _CHANGED_SHARE = 30, 0.4
+_PASSING = Decision(AUTONOMOUS, "", passes_harmless=True)
 Cases = dict[str, list[float]]
 """By the name of a figure, its value in each case that a run has met."""
 
@@ -49,8 +51,9 @@ def earn_autonomy(robot: Replay, teach: Sequence[Pass], test: Sequence[Pass], se
             cases["harmless" if one.label in harmless else "obstacle"].append(passed)
         robot.report(answer=True)
         history.append(robot.is_autonomous)
-        for name, values in _judge(robot, stream).items() if count % _CHECK_EVERY == 0 else ():
-            cases.setdefault(name, []).extend(values)
+        if count % _CHECK_EVERY == 0:
+            for name, values in judge(robot.estimate, robot.truth(stream)).items():
+                cases.setdefault(name, []).extend(values)
     since = history[history.index(True) :] if any(history) else []
     cases |= {"autonomous": [*since], "left": [not all(since)] if since else []}
     cases["by_the_end"] = [any(history)]
@@ -65,7 +68,7 @@ def earn_autonomy(robot: Replay, teach: Sequence[Pass], test: Sequence[Pass], se
     for one in (*mixed([*strangers[:count], *usual], rng), *strangers[count:]):
         answers = robot.show(one)
         if one in strangers:
-            cases["untaught"].append(_is_passed(robot, answers, Decision(AUTONOMOUS, "")))
+            cases["untaught"].append(_is_passed(robot, answers, _PASSING))
         robot.report()
         decisions.append(robot.is_autonomous)
     cases["hands_over"] = [not all(decisions[:_CHANGED_PASSES])] if was_autonomous else []
@@ -89,9 +92,8 @@ def _is_passed(robot: Replay, answers: Sequence[ObjectResult], decision: Decisio
     return any(may_pass(each, robot.classes, beat) for each in last)
 
 
-def _judge(robot: Replay, stream: Sequence[Pass]) -> Cases:
+def judge(found: Estimate, truth: float) -> Cases:
     """The estimate against the truth, and its decisions for every target."""
-    found, truth = robot.estimate, robot.truth(stream)
     if found.accuracy is None or found.low is None or found.high is None:
         return {"truth": [truth]}
     decisions = {target: decide(found, Supervision(target)) for target in TARGETS.tolist()}

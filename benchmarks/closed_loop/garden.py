@@ -1,6 +1,7 @@
 """A garden as it truly is: its slope, its hedges and bed, and what lies and walks on its lawn."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -47,9 +48,10 @@ class Thing:
 
 
 class Garden:
-    """`seed` lays it out. Three gardens in a row hold each scan of the split once."""
+    """`seed` lays it out. Unless the `scans` are named, three gardens in a row hold each scan of
+    the split once."""
 
-    def __init__(self, data: Path, split: str, seed: int) -> None:
+    def __init__(self, data: Path, split: str, seed: int, scans: Sequence[str] = ()) -> None:
         self.data, self.split, self.seed = data, split, seed
         rng = np.random.default_rng([seed, list(SCANS).index(split)])
         self._slope, self._phase = rng.uniform(-0.08, 0.08, 2), rng.uniform(0, math.tau, 2)
@@ -60,7 +62,7 @@ class Garden:
         self.fixed = [Thing(HEDGE, _rectangle(*side), 1.0) for side in sides]
         self.fixed.append(Thing(BED, _rectangle(x - rng.uniform(1, 1.6), y - 0.7, x, y), 0.15))
         self.scans: list[Thing] = []
-        for name in SCANS[split][seed % 3 :: 3]:
+        for name in scans or SCANS[split][seed % 3 :: 3]:
             self.scans.append(self.laid(name, self._spot(rng), rng.uniform(0, math.tau)))
         self._walker_at, self._walker_way = np.array([rng.uniform(2.2, 2.6), 0.3]), 1.0
 

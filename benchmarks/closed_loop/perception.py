@@ -20,8 +20,8 @@ from lvq_perception import Recognizer
 from lvq_perception.json_codec.requests import FINISH_LAP, START_LAP, TeachRequest, parse_command
 from lvq_perception.mapping.geometry import Lens, Pose
 from lvq_perception.mapping.grid import CELL_METRES
-from lvq_perception.mapping.obstacles import ObstacleMapper
-from lvq_perception.mapping.odometry import Odometry, Pose2D
+from lvq_perception.mapping.obstacles import GroundScene, ObstacleMapper
+from lvq_perception.mapping.odometry import Fix, Odometry, Pose2D
 from lvq_perception.runtime.camera_pipeline import CameraPipeline
 from lvq_perception.runtime.robot_state import RobotState
 from lvq_perception.settings import Ground, Streaming
@@ -81,14 +81,18 @@ class Product:
     """The grid that `obstacle_node` publishes, from the code that the nodes run."""
 
     def __init__(self, recognizer: Recognizer, renderer: Renderer, board: Board = FAST) -> None:
-        self._renderer, self._camera, self._now, self.fault = renderer, renderer.camera, 0.0, ""
+        self._camera, self._now = renderer.camera, 0.0
         self._robot = RobotState(recognizer, Streaming, lambda: self._now)
         networks = delayed(lambda: self._now, *board.delays) if board.delays else AT_ONCE
         self._pipeline, self._latency = CameraPipeline(self._robot, networks), board.latency
-        self._mapper, self._odometry = ObstacleMapper(Ground, lambda: self._now), Odometry()
-        self.speed = math.inf
         self._lens = Lens.of(self._camera.size, self._camera.matrix)
         self._pose = Pose.mounted(self._camera.height, self._camera.pitch)
+        self.enter(renderer)
+
+    def enter(self, renderer: Renderer) -> None:
+        """Start in this garden, with an empty map."""
+        self._renderer, self.fault, self.speed = renderer, "", math.inf
+        self._mapper, self._odometry = ObstacleMapper(Ground, lambda: self._now), Odometry()
 
     def teach(self, track: list[Pose2D], period: float) -> None:
         """What an owner does on the page: a lap along the track, and one `keep off` on a hedge."""
@@ -112,11 +116,15 @@ class Product:
         fix = self._odometry.at(stamp, 0)
         result = self._step(stamp, mower)
         scene = self._mapper.place(result, self._lens, self._pose, self._latency, fix)
-        assert scene.grid is not None
+        assert scene.grid is not None and fix is not None
+        self._after_frame(scene, fix, mower)
         self.fault, self.speed = scene.blind_reason, scene.advised_speed
         columns, rows = ((CENTRES - scene.grid.corner) / CELL_METRES).astype(int).transpose(2, 0, 1)
         cells = scene.grid.cells[rows, columns]
         return PlotMap(cells == 100, cells == 0)
+
+    def _after_frame(self, scene: GroundScene, fix: Fix, mower: Pose2D) -> None:
+        """For what else runs on the robot."""
 
     def _step(self, stamp: float, mower: Pose2D) -> FrameResult:
         self._now = stamp

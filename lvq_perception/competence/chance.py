@@ -63,8 +63,9 @@ class ChanceModel:
         """From held-out answers, approach by approach. Each approach weighs the same.
 
         If next to none was wrong, they do not show where errors begin, and the thresholds would lie
-        at the oddest lesson. Then they lie halfway from there to the nearest `strangers`, which are
-        the answers for classes that were held out whole.
+        at the oddest lesson. Then they lie halfway from there to the `strangers`, which are the
+        answers for classes that were held out whole: to the least novel of them, and to their usual
+        certainty, since a stranger can be as certain as any lesson.
         """
         signs = np.concatenate([_signs(answer) for answer in answers])
         truth = np.concatenate(right)
@@ -73,7 +74,8 @@ class ChanceModel:
         limits = np.array([passing_threshold(d, weights, accuracy) for d in _doubts(signs)])
         if strangers and weights[~truth].sum() < _NEXT_TO_NONE:
             strange = _doubts(np.concatenate([_signs(answer) for answer in strangers]))
-            limits = np.maximum(limits, (limits + np.quantile(strange, _NEAREST, axis=1)) / 2)
+            towards = np.array([np.median(strange[0]), np.quantile(strange[1], _NEAREST)])
+            limits = np.maximum(limits, (limits + towards) / 2)
         return cls(
             _logistic(signs[:, :_ALONE], truth, weights),
             _logistic(signs, truth, weights),

@@ -1,5 +1,6 @@
 """Whether recent approaches show something that was not taught, judged by their novelty."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,13 @@ from lvq_perception.util.arrays import Floats
 
 MAX_STRANGENESS = 3.0
 """Of one approach, so that a single strange object is not yet a drift."""
-_MIN_GAP, _MAX_GAP = 1.5, 5.0
+_MIN_GAP = 1.5
 """How much more novel untaught objects are than taught ones, in standard deviations."""
+_TAUGHT_HALFWAY, _UNTAUGHT_HALFWAY = 0.1, 0.25
+"""The shares of each that lie halfway: taught objects on other ground, in other light or seen in
+part, and untaught ones that resemble a taught one. Lessons from one stretch show neither."""
+_WIDE_GAPS = 3.0, 5.0
+"""Over these gaps the shares grow from none. Below, the two normal curves reach halfway anyway."""
 _SHARES = np.array([0.15, 0.3, 0.6, 1.0])
 """The shares of untaught objects that a change may bring."""
 _CHANGE_ODDS = np.array([0.0015, 0.0015, 0.0003, 0.0001])
@@ -31,9 +37,16 @@ class Change(NamedTuple):
 
 def strangeness(novelties: Floats, gap: float) -> Floats:
     """The log likelihood ratio of untaught against taught, for novelties in standard deviations
-    from what is usual. Both are taken to be normal, and `gap` apart."""
-    gap = float(np.clip(gap, _MIN_GAP, _MAX_GAP))
-    return np.asarray(np.clip(gap * (novelties - gap / 2), -MAX_STRANGENESS, MAX_STRANGENESS))
+    from what is usual. Both are taken to be normal and `gap` apart, but for some of each."""
+    gap = max(gap, _MIN_GAP)
+
+    def likelihood(centre: float, most_halfway: float) -> Floats:
+        halfway = float(np.interp(gap, _WIDE_GAPS, (1e-9, most_halfway)))
+        usual = math.log(1 - halfway) - (novelties - centre) ** 2 / 2
+        return np.asarray(np.logaddexp(usual, math.log(halfway) - (novelties - gap / 2) ** 2 / 2))
+
+    ratio = likelihood(gap, _UNTAUGHT_HALFWAY) - likelihood(0, _TAUGHT_HALFWAY)
+    return np.asarray(np.clip(ratio, -MAX_STRANGENESS, MAX_STRANGENESS))
 
 
 def change(strange: Floats, *, in_order: bool) -> Change:

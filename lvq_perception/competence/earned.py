@@ -39,10 +39,12 @@ class EarnedBound:
     """How many have been met since the last change."""
     shaken: bool = False
     """Whether a change was evident, and is not yet ruled out. Meanwhile the bound only falls."""
+    rare_low: float = 0.0
+    """The same bound on the classes that do not dominate. While none does, it is `low`."""
 
     def forfeit(self, shaken: bool = False) -> None:
         """Start afresh."""
-        self.low, self.objects, self.shaken = 0.0, 0, shaken
+        self.low, self.objects, self.shaken, self.rare_low = 0.0, 0, shaken, 0.0
 
     def update(self, now: Assessment, size: int) -> float:
         """The bound, given what a window of this size shows now."""
@@ -54,4 +56,8 @@ class EarnedBound:
         fresh = now.lower_bound(deviations_at_all_times(now.count, _RISK / filling / (filling + 1)))
         self.low = min(self.low, fresh) if self.shaken else max(self.low, fresh)
         self.low = min(self.low, now.ceiling)
+        if (rare := now.estimate.rare_low) is None:
+            self.rare_low = self.low
+        else:
+            self.rare_low = rare if self.shaken else min(max(self.rare_low, rare), now.rare_ceiling)
         return self.low

@@ -68,6 +68,8 @@ class Estimate:
     obstacle_risk: float | None = None
     untaught_risk: float | None = None
     """The chance that a taught obstacle, and that an untaught object, is passed as harmless."""
+    passing_low: float | None = None
+    """As `low`, if it is no mistake to take something for an obstacle of the wrong class."""
     cause: str = field(default="", compare=False)
     """`no_objects` if it is stale, or `few_lessons` if it is uncalibrated, for that reason."""
 
@@ -102,6 +104,8 @@ class Assessment:
     """No lower bound may lie above this."""
     change: float
     """The chance that the latest approaches differ from the earlier ones."""
+    rare_ceiling: float = 1.0
+    """No `rare_low` may lie above this."""
 
     def lower_bound(self, deviations: float) -> float:
         """With so many standard errors for the window's luck."""
@@ -160,6 +164,7 @@ def assess(calibration: Calibration, tracks: Tracks, *, in_order: bool) -> Asses
     table = calibration.classes
     lift = _HANDICAP_LEFT * calibration.handicap  # The lower bound does not count on it.
     likeliest = accuracy if calibration.published else min(1.0, accuracy + lift)
+    rare_low, rare_ceiling = _on_rare_classes(table, seen, each[clear], weights[clear])
     found = Estimate(
         DRIFTED if untaught.drifted else OK,
         "the frames are unlike those that it was calibrated on" if untaught.drifted else "",
@@ -170,13 +175,15 @@ def assess(calibration: Calibration, tracks: Tracks, *, in_order: bool) -> Asses
         calibration.taught,
         max(calibration.gain, 0) + closer,
         _shares(certainty, 1 - np.concatenate(chances), by_frame, 1 - accuracy, accuracy - low),
-        _rare_low(table, seen, each[clear]),
+        rare_low,
         tuple(sorted(table.accuracies().items(), key=lambda c: c[1])[:_WEAKEST]),
         len(calibration.spot_errors),
     )
     ceiling = max(0.0, accuracy - math.sqrt(model))
     changed = 1.0 if fall else untaught.chance
-    return Assessment(found, accuracy - loss, count, sampling, doubt, ceiling, changed)
+    return Assessment(
+        found, accuracy - loss, count, sampling, doubt, ceiling, changed, rare_ceiling
+    )
 
 
 def _spot_checked(calibration: Calibration, doubt: float) -> tuple[float, float]:
@@ -206,23 +213,29 @@ def _fall(chances: Floats, variance: float) -> float:
     return float(chances.mean() - recent.mean()) if is_real else 0.0
 
 
-def _rare_low(table: ClassTable, answers: Sequence[Predictions], chances: Floats) -> float | None:
-    """The lower bound without the classes that dominate the window, if any do.
+def _on_rare_classes(
+    table: ClassTable, answers: Sequence[Predictions], chances: Floats, weights: Floats
+) -> tuple[float | None, float]:
+    """The lower bound without the classes that dominate the window, if any do, and its ceiling.
 
     It rests on the other classes' held-out lessons, since the window holds few of them, and those
-    that are taken for a common class look right there.
+    that are taken for a common class look right there. A class's only lesson is always wrong when
+    it is held out, so those are left out while they are few.
     """
     given, classes = np.array([main_label(answer) for answer in answers], int), len(table.names)
-    counts = np.bincount(given, minlength=classes)[:classes]
-    others = (len(given) - counts) / max(classes - 1, 1)
-    common = counts >= np.maximum(_DOMINANCE * others, max(_MIN_COMMON, len(given) / 5))
+    counts = np.bincount(given, weights, classes)[:classes]
+    others = (weights.sum() - counts) / max(classes - 1, 1)
+    common = counts >= np.maximum(_DOMINANCE * others, max(_MIN_COMMON, weights.sum() / 5))
     if not common.any() or not (lessons := table.counts[~common].sum()):
-        return None
+        return None, 1.0
+    only = np.count_nonzero(table.counts[~common] == 1)
+    lessons -= only if _DOMINANCE * only < lessons else 0
     accuracy = table.hits[~common].sum() / lessons
     rare = chances[~np.isin(given, np.flatnonzero(common))]
     accuracy = min(accuracy, (accuracy * _MIN_COMMON + rare.sum()) / (_MIN_COMMON + len(rare)))
     variance = (accuracy * (1 - accuracy) * lessons + 0.25) / (lessons + 1)
-    return max(0.0, float(accuracy - _Z * math.sqrt(variance / lessons + _MODEL_ERROR**2)))
+    reach = _Z * math.sqrt(variance / lessons + _MODEL_ERROR**2)
+    return max(0.0, float(accuracy - reach)), max(0.0, float(accuracy - _MODEL_ERROR))
 
 
 def _shares(

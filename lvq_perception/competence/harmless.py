@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from lvq_perception.competence.policy import AUTONOMOUS, Heartbeat
+from lvq_perception.competence.policy import Heartbeat
 from lvq_perception.types import HARMLESS, ClassInfo, ObjectResult
 
 
@@ -13,7 +13,7 @@ def may_pass(found: ObjectResult, classes: Iterable[ClassInfo], beat: Heartbeat 
     """
     return (
         beat is not None
-        and beat.decision.decision == AUTONOMOUS
+        and beat.decision.passes_harmless
         and found.confirmed
         and not found.living
         and not found.novel

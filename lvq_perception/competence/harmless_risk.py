@@ -59,6 +59,13 @@ class PassingRule(NamedTuple):
         return is_familiar and distance_ratio(answer) < limit.distance_ratio
 
 
+def costless_errors(table: ClassTable, rule: PassingRule) -> float:
+    """The share of held-out frames that were given a wrong class which is never passed."""
+    true, given, counts = table.confusion.T
+    is_costless = (true != given) & ~np.isin(given, list(rule.limits))
+    return float(counts[is_costless].sum() / max(counts.sum(), 1))
+
+
 UNJUDGED = PassingRule({}, 1.0, 1.0)
 
 

@@ -1,7 +1,7 @@
 """The supervisor's policy: a pure function from the estimate to who is in charge."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from lvq_perception.competence.estimate import OK, UNCALIBRATED, Estimate
@@ -23,6 +23,8 @@ class Decision:
     """When sharing: a case below this certainty goes to the person."""
     person_share: float | None = None
     labels_to_go: int | None = None
+    passes_harmless: bool = False
+    """Whether the robot may drive over what it has confirmed as harmless."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,25 @@ def decide(
     """The decision for an estimate, or for None if the recognizer has gone silent.
 
     Hysteresis only ever delays giving the robot more say. Autonomy ends as soon as the lower
-    bound falls below the target.
+    bound falls below the target. Harmless objects are passed while it is autonomous, and also if
+    it falls short only by mistakes that make it avoid a thing all the same.
     """
+    decision = _in_charge(estimate, settings, previous)
+    entry = settings.target_accuracy + settings.hysteresis
+    passes = decision.decision == AUTONOMOUS or _passing_bound(estimate) >= entry
+    return replace(decision, passes_harmless=passes)
+
+
+def _passing_bound(estimate: Estimate | None) -> float:
+    if estimate is None or estimate.state != OK or estimate.reason:
+        return -math.inf
+    if estimate.passing_low is None or estimate.low is None:
+        return -math.inf
+    rare_low = math.inf if estimate.rare_low is None else estimate.rare_low
+    return estimate.passing_low - max(estimate.low - rare_low, 0)
+
+
+def _in_charge(estimate: Estimate | None, settings: "Supervision", previous: str) -> Decision:
     if estimate is None:
         return Decision(DELEGATE, "the recognizer is silent")
     if estimate.state == UNCALIBRATED:

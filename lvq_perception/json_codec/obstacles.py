@@ -20,7 +20,7 @@ from pydantic import (
 from typing_extensions import TypedDict
 
 from lvq_perception.competence.policy import Decision, Heartbeat
-from lvq_perception.json_codec.outputs import Json, object_to_json
+from lvq_perception.json_codec.outputs import Json, object_to_json, passes_harmless
 from lvq_perception.mapping.geometry import PlacedObject
 from lvq_perception.types import HARMLESS, OBSTACLE, Box, ClassInfo, Flow, FrameResult, ObjectResult
 
@@ -84,7 +84,8 @@ def read_roles(fields: Json) -> list[ClassInfo]:
 
 def read_decision(fields: Json) -> Heartbeat:
     """A message of `supervisor/decision`, as far as obstacles depend on it."""
-    decision = Decision(str(fields["decision"]), str(fields.get("reason", "")))
+    word, reason = str(fields["decision"]), str(fields.get("reason", ""))
+    decision = Decision(word, reason, passes_harmless=passes_harmless(fields))
     valid_for = 0.0
     with suppress(ValueError):
         valid_for = _SECONDS.validate_python(fields["valid_for"])

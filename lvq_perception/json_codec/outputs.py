@@ -11,7 +11,7 @@ from functools import cache
 from types import GenericAlias, UnionType
 from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
-from lvq_perception.competence.policy import Heartbeat
+from lvq_perception.competence.policy import AUTONOMOUS, Heartbeat
 from lvq_perception.types import ClassInfo, FrameResult, ObjectResult, Query, Reply
 
 T = TypeVar("T")
@@ -108,7 +108,13 @@ def heartbeat_to_json(beat: Heartbeat) -> Json:
 
 def heartbeat_from_json(fields: Json) -> Heartbeat:
     """The inverse of `heartbeat_to_json`."""
-    return from_json(Heartbeat, fields | {"decision": fields})
+    decision = fields | {"passes_harmless": passes_harmless(fields)}
+    return from_json(Heartbeat, fields | {"decision": decision})
+
+
+def passes_harmless(decision: Json) -> bool:
+    """A supervisor of the user's own may give the decision alone."""
+    return decision.get("passes_harmless", decision["decision"] == AUTONOMOUS) is True
 
 
 def picture_to_json(jpeg: bytes) -> str | None:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from lvq_perception.competence.harmless import may_pass
-from lvq_perception.competence.policy import AUTONOMOUS, Heartbeat
+from lvq_perception.competence.policy import Heartbeat
 from lvq_perception.mapping.odometry import Fix
 from lvq_perception.mapping.placing import Outline
 from lvq_perception.types import HARMLESS, ClassInfo, ObjectResult
@@ -94,7 +94,7 @@ class Passing:
             return "its class is not harmless"
         if beat is None:
             return "the supervisor is silent"
-        if beat.decision.decision != AUTONOMOUS:
+        if not beat.decision.passes_harmless:
             return f"the supervisor's decision is {beat.decision.decision}"
         return "it has not been seen well enough"
 

@@ -56,6 +56,11 @@ def _calibration_of_version_3(state: State) -> State:
     return _calibration_defaults(state) | _first_novelty(state) | new
 
 
+def _window_of_version_4(state: State) -> State:
+    """No track is a speck, and no bound has been earned on the rarer classes."""
+    return {"specks": np.zeros(len(state["lessons"]), bool), "earned_rare": np.array(0.0)}
+
+
 @dataclass(frozen=True)
 class Step:
     """What it takes, beside a new header, to get from one version to the next."""
@@ -76,7 +81,8 @@ STEPS = {
             "snapshot": _first_novelty,
         }
     ),
-    3: Step({}),  # Large tables go into a `RowStore` when they are next saved.
+    # Large tables go into a `RowStore` when they are next saved.
+    3: Step({"window": _window_of_version_4}),
 }
 """By the version that they start from."""
 

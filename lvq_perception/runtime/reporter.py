@@ -93,7 +93,7 @@ class StatusReporter:
         elif ground:
             reason = "; ".join(filter(None, (ground, estimate.reason)))
             estimate = replace(estimate, reason=reason, cause=UNKNOWN_GROUND)
-            estimate = replace(estimate, low=estimate.low and 0.0, shares=())
+            estimate = replace(estimate, low=estimate.low and 0.0, shares=(), passing_low=None)
         return estimate, histogram
 
     def too_risky(self, max_risk: float) -> list[str]:

@@ -17,7 +17,7 @@ from lvq_perception.competence.estimate import (
     Tracks,
     assess,
 )
-from lvq_perception.competence.harmless_risk import PassingRule
+from lvq_perception.competence.harmless_risk import PassingRule, costless_errors
 from lvq_perception.learning.prediction import NO_CLASS
 from lvq_perception.profile.history import OFFLINE, ONLINE, History
 from lvq_perception.recognizer import Recognizer
@@ -68,7 +68,12 @@ def stream_estimate(
     elif estimate.state == OK and reason:
         estimate = replace(estimate, reason=reason, low=0.0, shares=())
     elif estimate.state == OK:
-        return replace(estimate, low=window.earned.update(found, size))
+        low, earned = window.earned.update(found, size), window.earned
+        rare_low = None if estimate.rare_low is None else earned.rare_low
+        # What the estimate has lost beyond the held-out errors may be due to untaught objects.
+        excused = min(costless_errors(calibration.classes, rule), 1 - (estimate.accuracy or 1))
+        passing_low = low if earned.shaken else low + excused
+        return replace(estimate, low=low, rare_low=rare_low, passing_low=passing_low)
     window.earned.forfeit(shaken=estimate.state == DRIFTED)
     return estimate
 

@@ -180,7 +180,8 @@ class Window:
             state["tracks"] = np.array([each.evidence.approach for each in pieces])
             state["specks"] = np.array([each.evidence.is_speck for each in pieces])
             state["places"] = self._places.rows()
-            state["earned"] = np.array(astuple(self.earned), float)
+            *earned, rare_low = astuple(self.earned)
+            state["earned"], state["earned_rare"] = np.array(earned, float), np.array(rare_low)
             if self._model.profile.writable:
                 self._model.profile.save("window", state | self._model.novelty_mark())
         self._saved = changes
@@ -250,7 +251,6 @@ class Window:
     def _restore(self, state: State) -> None:
         samples = np.split(state["vectors"], np.cumsum(state["sizes"])[:-1])
         names = "lessons", "weights", "encounters", "tracks", "specks"
-        state = {"specks": np.zeros(len(samples), bool), **state}
         columns = samples, split_answers(state), *(state[name].tolist() for name in names)
         # With another measure of novelty, lessons have lost their answers, and the rest alone
         # would look too easy.
@@ -268,7 +268,7 @@ class Window:
                 )
         self._places = Places(state["places"].tolist())
         low, objects, shaken = state["earned"].tolist()
-        self.earned = EarnedBound(low, int(objects), bool(shaken))
+        self.earned = EarnedBound(low, int(objects), bool(shaken), float(state["earned_rare"]))
         self.tracks = sum(each.counted for each in self._pieces.values())
 
     def _answer(self, piece: Piece) -> bool:

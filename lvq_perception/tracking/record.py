@@ -24,7 +24,8 @@ _SPECK = 0.01
 _STEADY_SECONDS, _STEADY_FRAMES = 0.6, 4
 """A box that lasts less than this may be a false one, and weighs less."""
 _FLICKER = 0.1
-"""The most that a box weighs which a video shows only for a moment, whatever its score."""
+"""The most that a box weighs which a video shows only for a moment, whatever its score, or that
+may be a piece of another object."""
 _HYSTERESIS = 0.05
 """How far a hidden track's likeness to its false box may drop before it is reported again."""
 
@@ -101,6 +102,9 @@ class TrackRecord:
     """The stream time of its first and its latest frame."""
     in_video: bool = False
     """Whether it began in the midst of closely spaced frames, where a real object lasts."""
+    is_attached: bool = False
+    """Whether it began at another track's box, in the middle of the view, and has touched one ever
+    since. The detector now and then splits a handle or a spout off an object."""
     leaving: bool = False
     """Whether the latest view is only a remnant at the frame's edge, which is not taken in."""
     is_current: bool = False
@@ -193,6 +197,8 @@ class TrackRecord:
         if self.followed:  # The detector's score vouches for a track that cannot be long.
             vouched = min(detection.score**4, _FLICKER if self.in_video else 1.0)
             steady = max((self.seen - self.began) / _STEADY_SECONDS, vouched)
+        if self.is_attached and self.seen - self.began < _ENTERING:
+            steady = min(steady, _FLICKER)
         evidence.approach, evidence.weight = self.number, _WEIGHTS[quality] * min(steady, 1.0)
 
     def _admit(self, quality: int, sharpness: float) -> bool:

@@ -5,13 +5,15 @@ from dataclasses import replace
 
 from lvq_perception.tracking.by_appearance import AppearanceTracker
 from lvq_perception.tracking.record import TrackRecord
-from lvq_perception.types import Detection
+from lvq_perception.types import Box, Detection
 from lvq_perception.util.arrays import Floats
 
 _FORGET_AFTER = 5.0
 """Seconds after which a track that stays away is dropped. The box tracker gives up sooner."""
 _VIDEO_STEP = 0.25
 """The most seconds between two frames of a video."""
+_TOUCH = 4
+"""Pixels between two boxes that touch."""
 
 
 class Records:
@@ -41,10 +43,21 @@ class Records:
                 record = followed[number]
             else:
                 record = followed[number] = TrackRecord(number, followed=True, in_video=in_video)
+                record.is_attached = in_video and not detection.cut
+            if record.is_attached:
+                record.is_attached = _touches_another(detection, detections)
             record.began, record.seen = record.began if record.latest else time, time
             records.append(record)
         self._followed = followed
         return records
+
+
+def _touches_another(own: Detection, detections: list[Detection]) -> bool:
+    if own.box is None:
+        return False
+    x, y, width, height = own.box
+    around = Box(x - _TOUCH, y - _TOUCH, width + 2 * _TOUCH, height + 2 * _TOUCH)
+    return any(each is not own and each.box and each.box.clipped(around) for each in detections)
 
 
 class Renumbering:

@@ -6,7 +6,6 @@ that the owner must mend first.
 
 from typing import NamedTuple
 
-from lvq_perception.competence.policy import AUTONOMOUS
 from lvq_perception.types import HARMLESS
 from lvq_perception.ui.placements import Placement
 from lvq_perception.ui.state import RobotState
@@ -16,6 +15,7 @@ TOO_RISKY = (
     "It is marked harmless, but the robot's estimated risk of taking an obstacle for it is above "
     "the limit (max_risk)."
 )
+NOT_YET = "It is marked harmless, but the robot has not shown that it can be trusted with that."
 LOWER_THE_RISK = (
     "Name more of these, and more obstacles of many kinds. If another harmless kind looks like it, "
     "merge the two. If an obstacle does, the robot goes on avoiding both."
@@ -56,8 +56,8 @@ def _why_avoided(robot: RobotState, placement: Placement) -> tuple[str, str]:
     if known.label in robot.too_risky:
         return TOO_RISKY, LOWER_THE_RISK
     beat = None if robot.is_stale("decision") else robot.heartbeat
-    if beat is None or beat.decision.decision != AUTONOMOUS:
-        return "It is marked harmless, but that counts only while the robot is Autonomous.", ""
+    if beat is None or not beat.decision.passes_harmless:
+        return NOT_YET, ""
     if not seen.confirmed or seen.label != seen.approach_label:
         why = "It is marked harmless, but the robot is not sure enough that this is one."
         return why, "It needs a whole, clear view. If it has that and is right, teach it this one."

@@ -28,3 +28,5 @@ uint32 spot_checks
 # The chance that a taught obstacle, and that an untaught object, is passed as harmless.
 float64 obstacle_risk
 float64 untaught_risk
+# As low, if it is no mistake to take something for an obstacle of the wrong class.
+float64 passing_low

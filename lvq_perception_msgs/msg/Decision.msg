@@ -16,3 +16,5 @@ float64 certainty_threshold
 float64 person_share
 # For LEARN: roughly how many more labels are needed. Zero if that is not known.
 uint32 labels_to_go
+# Whether the robot may drive over what it has confirmed as harmless.
+bool passes_harmless

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 
 from lvq_perception.competence.earned import EarnedBound
@@ -36,3 +38,17 @@ def test_a_change_ends_it_until_that_is_ruled_out():
     assert bound.update(window(0.88, change=0.8), 60) < 0.8
     assert bound.update(window(0.95, change=0.2), 60) < 0.8
     assert bound.update(window(0.95, change=0.01), 60) > 0.8
+
+
+def test_a_class_that_becomes_common_ends_it_only_if_the_others_are_estimated_too_low():
+    def dominated(rare_low, rare_ceiling):
+        estimate = Estimate("ok", rare_low=rare_low)
+        return replace(window(0.95), estimate=estimate, rare_ceiling=rare_ceiling)
+
+    bound, late = EarnedBound(), EarnedBound()
+    earned = bound.update(window(0.95), 60)
+    for each in (bound, late):
+        each.update(dominated(0.7, 0.9), 60)
+    assert (bound.rare_low, late.rare_low) == (earned, 0.7)
+    bound.update(dominated(0.5, 0.65), 60)
+    assert bound.rare_low == 0.65

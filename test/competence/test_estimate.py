@@ -129,6 +129,15 @@ def test_a_few_strangers_lower_the_bound_before_they_are_a_drift():
     assert calm.share < 0.02 and 0.15 < uneasy.share < 0.5 and not uneasy.drifted
 
 
+def test_with_strangers_far_off_a_few_views_halfway_are_no_change_but_all_of_them_are():
+    usual = np.random.default_rng(0).normal(size=30)
+    few, strangers = (np.where(np.arange(30) % 5, usual, each) for each in (3.2, 6))
+    changes = [
+        change(strangeness(each, 6), in_order=True) for each in (few, strangers, usual * 0 + 3.2)
+    ]
+    assert changes[0].share == 0 and changes[1].share > 0.05 and changes[2].drifted
+
+
 def test_drift_alarms_are_rare_without_drift():
     samples = np.random.default_rng(0).normal(size=(500, 60))
     assert np.mean([change(strangeness(each, 2), in_order=True).drifted for each in samples]) < 0.01

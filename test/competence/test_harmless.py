@@ -11,7 +11,7 @@ CLASSES = [ClassInfo("leaf", 5, 0, None, role="harmless"), ClassInfo("hose", 5, 
 
 
 def beat(decision):
-    return Heartbeat(Decision(decision, ""), 0, 2.5, 0.8)
+    return Heartbeat(Decision(decision, "", passes_harmless=decision == "autonomous"), 0, 2.5, 0.8)
 
 
 def test_a_confirmed_harmless_object_is_passed_only_by_an_autonomous_robot():

@@ -44,6 +44,15 @@ def test_sharing_cannot_make_up_for_more_than_the_person_takes():
     assert decide(hopeful, Supervision(0.55)).decision == "share"
 
 
+def test_passing_follows_the_bound_that_excuses_confused_obstacles():
+    confused = Estimate("ok", "", 0.7, 0.6, 0.8, passing_low=0.9)
+    assert decide(confused, Supervision()).passes_harmless
+    doubts = {"passing_low": 0.79}, {"passing_low": None}, {"rare_low": 0.4}, {"reason": "untested"}
+    for doubt in (*doubts, {"state": "drifted"}, {"state": "stale"}):
+        assert not decide(replace(confused, **doubt), Supervision()).passes_harmless
+    assert not decide(None, Supervision()).passes_harmless
+
+
 def test_labels_to_go_follow_the_trend():
     # 0.19 to gain at 0.1 a doubling: 100 * 2^1.9 = 373 lessons in all.
     assert decide(replace(FLAT, trend=0.1), Supervision(0.88)).labels_to_go == 300

@@ -96,7 +96,8 @@ def test_a_dog_that_runs_out_of_view_is_forgotten_and_a_hedgehog_that_lies_still
 def test_a_living_thing_is_an_obstacle_even_if_it_is_called_confirmed(living, reason):
     mower = Mower()
     mower.mapper.passing.classes = [ClassInfo("toy", 1, 0, None, role=HARMLESS)]
-    mower.mapper.passing.hear_decision(Heartbeat(Decision(AUTONOMOUS, ""), 0.0, 2.5, 0.0))
+    word = Decision(AUTONOMOUS, "", passes_harmless=True)
+    mower.mapper.passing.hear_decision(Heartbeat(word, 0.0, 2.5, 0.0))
     assert mower.see(thing(living=living, confirmed=True)).objects[0].reason == reason
 
 

@@ -43,7 +43,8 @@ class Mower:
         """Pixels by which the mask blocks more than the boxes."""
 
     def decide(self, decision):
-        self.mapper.passing.hear_decision(Heartbeat(Decision(decision, ""), 0.0, 9.0, 0.0))
+        word = Decision(decision, "", passes_harmless=decision == AUTONOMOUS)
+        self.mapper.passing.hear_decision(Heartbeat(word, 0.0, 9.0, 0.0))
 
     def ahead_and_left(self, x, y):
         cos, sin = math.cos(self.yaw), math.sin(self.yaw)

@@ -277,6 +277,35 @@ def test_a_harmless_twin_of_an_obstacle_is_not_passed_but_other_classes_are(tmp_
         assert is_confirmed(bench, followed([world.centres[2]] * 5, 2), gap=5)
 
 
+@pytest.mark.slow
+def test_two_obstacles_that_it_confuses_cost_autonomy_but_only_strangers_end_the_passing(tmp_path):
+    world = World(objects=6)
+    world.centres[1], world.centres[3] = world.centres[0], world.centres[2]
+    with Bench(tmp_path) as bench:
+        bench.recognizer.teach_all(Lesson(*each) for each in world.lessons(60))
+        bench.command("role", label="object 5", role="harmless")
+        assert not decision(bench).passes_harmless
+        tour(bench, world, 48)
+        confused = decide(bench.report().estimate, Supervision(0.7))
+        assert confused.decision != "autonomous" and confused.passes_harmless
+        assert is_confirmed(bench, followed([world.centres[5]] * 5, 1), gap=5)
+        assert not decide(bench.report().estimate, Supervision(0.99)).passes_harmless
+        for _ in range(4):
+            bench.show(world.approach(4) + world.rng.normal(0, 1, 16))
+        assert not decide(bench.report().estimate, Supervision(0.7)).passes_harmless
+
+
+@pytest.mark.parametrize(
+    ("left", "frames", "counts"), [(380, 12, False), (390, 12, True), (380, 25, True)]
+)
+def test_a_box_that_splits_off_another_counts_only_if_it_lasts(bench, world, left, frames, counts):
+    host = Detection(world.approach(0)[0], MIDDLE, track=1)
+    piece = Detection(world.centres[0] + 5, Box(left, 200, 70, 70), track=2)
+    bench.show([Scene([host], SIZE)] * 5 + [Scene([host, piece], SIZE)] * frames)
+    before = bench.report().estimate.accuracy
+    assert (before < 0.8) == counts
+
+
 def test_a_rare_class_is_an_obstacle_that_holds_up_nothing_and_is_asked_about(tmp_path):
     world = World(objects=4)
     with Bench(tmp_path, query_interval=0) as bench:

@@ -37,7 +37,7 @@ def test_passing_needs_a_plain_and_fresh_word_about_this_track():
         ({"living": True}, "autonomous", "a person or an animal"),
         ({"novel": True}, "autonomous", "does not know it"),
         ({"label": "toy"}, "autonomous", "counts as an obstacle"),
-        ({}, "learn", "only while the robot is Autonomous"),
+        ({}, "learn", "has not shown that it can be trusted"),
         ({"confirmed": False}, "autonomous", "not sure enough"),
         ({"reason": "the lens is covered"}, "autonomous", "but the lens is covered."),
     ],

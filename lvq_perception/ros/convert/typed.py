@@ -106,6 +106,7 @@ def decision_message(beat: Heartbeat) -> Any:
         certainty_threshold=_or_nan(beat.decision.certainty_threshold),
         person_share=_or_nan(beat.decision.person_share),
         labels_to_go=beat.decision.labels_to_go or 0,
+        passes_harmless=beat.decision.passes_harmless,
     )
 
 

@@ -38,7 +38,7 @@ class SupervisorNode(Node):
         super().__init__("supervisor", automatically_declare_parameters_from_overrides=True)
         self._settings = Parameters(self, Supervision)
         self._estimate: Estimate | None = None
-        self._heard, self._previous = 0.0, DELEGATE
+        self._heard, self._previous = 0.0, Decision(DELEGATE, "")
         self._decisions = self.create_publisher(String, "~/decision", 10)
         self._autonomous = self.create_publisher(Bool, "~/autonomous", 10)
         self._typed = typed.msg and self.create_publisher(
@@ -70,19 +70,21 @@ class SupervisorNode(Node):
 
     def _hear(self, estimate: Estimate | None) -> None:
         self._estimate, self._heard = estimate, time.monotonic()
-        if _SAY[self._decide().decision] < _SAY[self._previous]:
+        now, before = self._decide(), self._previous
+        has_less_say = _SAY[now.decision] < _SAY[before.decision]
+        if has_less_say or now.passes_harmless < before.passes_harmless:
             self._beat()
 
     def _decide(self) -> Decision:
         settings = self._settings.group(Supervision)
         fresh = time.monotonic() - self._heard <= settings.timeout
-        return decide(self._estimate if fresh else None, settings, self._previous)
+        return decide(self._estimate if fresh else None, settings, self._previous.decision)
 
     def _beat(self) -> None:
         settings, decision = self._settings.group(Supervision), self._decide()
-        if decision.decision != self._previous:
+        if decision.decision != self._previous.decision:
             self.get_logger().info(f"{decision.decision}: {decision.reason}")
-        self._previous = decision.decision
+        self._previous = decision
         now = self.get_clock().now().nanoseconds / 1e9
         beat = Heartbeat(decision, now, VALID_FOR, settings.target_accuracy)
         self._decisions.publish(json_message(heartbeat_to_json(beat)))
