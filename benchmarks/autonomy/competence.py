@@ -1,7 +1,7 @@
 """Every measurement of whether autonomy is earned, pooled over seeds."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from benchmarks.autonomy import situations
 from benchmarks.autonomy.earning import LABELS, TESTED, Cases, earn_autonomy
 from benchmarks.autonomy.faults import camera_faults
+from benchmarks.autonomy.figures import Row, means
 from benchmarks.autonomy.passes import Pass, record
 from benchmarks.autonomy.replay import Replay, replay
 from lvq_perception.data.drive import World
@@ -21,7 +22,6 @@ from lvq_perception.settings import Runtime, Streaming
 from lvq_perception.util.progress import Progress, silent
 from lvq_perception.vision.extractor import Extractor
 
-Row = dict[str, Any]
 CROPS = "objects", "foreground"
 _SITUATIONS: dict[str, tuple[str, Callable[[Replay, Sequence[Pass], int], situations.Figures]]] = {
     "one approach taught three times": ("signs", partial(situations.taught_in_parts, parts=3)),
@@ -69,7 +69,7 @@ def evaluate_drive(
         for stale in [[each for each in seconds if each < np.inf]]
     ]
     counts = {f"{name}_tracks": len(cases[name]) for name in ("harmless", "obstacle", "untaught")}
-    return {"crop": crop, **_means(cases), **counts}, rows
+    return {"crop": crop, **means(cases), **counts}, rows
 
 
 def evaluate_situations(
@@ -86,7 +86,7 @@ def evaluate_situations(
                 for key, value in run(robot, sets[name], seed).items():
                     figures[key].append(value)
         runs = max(map(len, figures.values()), default=0)
-        rows.append({"situation": situation, "data": name, "runs": runs, **_means(figures)})
+        rows.append({"situation": situation, "data": name, "runs": runs, **means(figures)})
     return rows
 
 
@@ -100,7 +100,3 @@ def _cut_passes(path: Path, extractor: Extractor, progress: Progress) -> list[Pa
     return [
         Pass.of_vectors(str(dataset.items[r[0]].label), vectors[r]) for r in dataset.approaches()
     ]
-
-
-def _means(cases: Mapping[str, Iterable[float]]) -> Row:
-    return {name: float(np.mean(list(each))) if each else None for name, each in cases.items()}

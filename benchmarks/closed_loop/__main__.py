@@ -2,20 +2,25 @@
 
 import argparse
 import os
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import cv2
 
+from benchmarks.autonomy.earning import Cases
+from benchmarks.autonomy.figures import means, side_by_side
 from benchmarks.closed_loop.approaches import approach_all
+from benchmarks.closed_loop.autonomy import earn_while_mowing
 from benchmarks.closed_loop.garden import SCANS
 from benchmarks.closed_loop.perception import FAST, THIRD_OF_A_CORE
 from benchmarks.closed_loop.plan_view import plan_view
 from benchmarks.closed_loop.rendering import PITCHES, Camera
 from benchmarks.closed_loop.scores import Trial, new_recognizer, summary
 from lvq_perception.cli.main import Parser
-from lvq_perception.cli.options import add_json
+from lvq_perception.cli.options import add_json, add_seeds, seeds_of
 from lvq_perception.cli.output import note, print_json, print_table, progress
+from lvq_perception.util.cores import share_cores
 from lvq_perception.util.errors import LvqError
 
 _MOWING = {
@@ -43,16 +48,18 @@ _APPROACHES = {
 def main() -> None:
     parser = Parser(description=__doc__)
     add = parser.add_argument
-    add("part", choices=("mow", "approach"), help="mow whole gardens, or drive at each object")
+    parts = "mow", "approach", "autonomy"
+    add("part", choices=parts, help="mow gardens, drive at each object, or be taught while mowing")
     add("data", metavar="DATA", type=Path, nargs="?", help="the public data (default: LVQ_DATA)")
     add(
         "--heights", type=float, nargs="+", choices=PITCHES, default=list(PITCHES), help="in metres"
     )
     add("--split", choices=SCANS, default="test", help="tune on `tune` only (default: %(default)s)")
     add("--gardens", type=int, default=3, help="to mow (default: %(default)s)")
-    add("--frames", type=int, default=1200, help="at most, in a garden (default: %(default)s)")
+    add("--frames", type=int, help="at most, in a garden (default: 1200, or 200 for autonomy)")
+    add_seeds(parser)
     add("--taught", action="store_true", help="mow after a lap, and a `keep off` on a hedge")
-    add("--slow", action="store_true", help="mow with the delays of a third of a core, at 15 Hz")
+    add("--slow", action="store_true", help="mow with the delays of a third of a core")
     add("--release", type=Path, metavar="DIR", help="mow by this checkout of d191668 instead")
     add("--pictures", type=Path, metavar="DIR", help="draw each of the product's runs from above")
     add("--only", nargs="+", default=(), metavar="NAME", help="approach only these objects")
@@ -62,10 +69,16 @@ def main() -> None:
         raise LvqError(
             "the gardens are made from the public data; give its folder, or set LVQ_DATA"
         )
+    if args.frames is None:
+        args.frames = 200 if args.part == "autonomy" else 1200
     if min(args.gardens, args.frames) < 1:
         raise LvqError("--gardens and --frames must be at least 1")
     if unknown := set(args.only) - set(SCANS[args.split]):
         raise LvqError(f"{min(unknown)!r} is not one of {', '.join(SCANS[args.split])}")
+    share_cores()
+    if args.part == "autonomy":
+        _autonomy(Path(data), args)
+        return
     measure, columns = (_mow, _MOWING) if args.part == "mow" else (_approach, _APPROACHES)
     rows = measure(Path(data), args)
     if args.json:
@@ -98,6 +111,23 @@ def _mow(data: Path, args: argparse.Namespace) -> list[dict[str, Any]]:
         by = "release" if args.release else "product"
         rows.append({"by": by, "camera": height} | summary(runs, truths))
     return rows
+
+
+def _autonomy(data: Path, args: argparse.Namespace) -> None:
+    rows = []
+    for height in args.heights:
+        cases: Cases = defaultdict(list)
+        for seed in progress(seeds_of(args), f"Teaching with the camera at {height} m"):
+            run = earn_while_mowing(data, args.split, seed, Camera(height), args.frames)
+            for name, values in run.items():
+                cases[name] += values
+        counts = {name: len(values) for name, values in cases.items()}
+        rows.append({"camera": height, **means(cases), "cases": counts})
+    if args.json:
+        print_json(rows)
+    else:
+        heights = (f"{height} m" for height in args.heights)
+        print_table("Autonomy in the closed loop", ["", *heights], side_by_side(rows))
 
 
 def _approach(data: Path, args: argparse.Namespace) -> list[dict[str, Any]]:

@@ -41,7 +41,7 @@ class Board(NamedTuple):
     latency: float = 0.0
 
 
-FAST, THIRD_OF_A_CORE = Board(0.25), Board(1 / 15, (0.5, 0.25), 0.1)
+FAST, THIRD_OF_A_CORE = Board(0.25), Board(1 / 12, (0.6, 0.3), 0.12)
 
 
 class Perception(Protocol):

@@ -17,6 +17,8 @@ from lvq_perception.util.cores import share_cores
 from lvq_perception.util.errors import LvqError
 from lvq_perception.vision.backbones import load_backbone
 
+_LARGE_FRAMES = Path(__file__).parents[2] / "config" / "large_frames.xml"
+
 
 def main() -> None:
     parser = Parser(description=__doc__)
@@ -44,6 +46,8 @@ def main() -> None:
         load_backbone(sizes.backbone, **vars(runtime))
     share_cores()
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    for name in ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"):
+        os.environ.setdefault(name, str(_LARGE_FRAMES))
     with tempfile.TemporaryDirectory(prefix="lvq_bench_") as scratch:
         load = Workload(Path(scratch), sizes, runtime, progress)
         rows = [(name, row) for name in dict.fromkeys(names) for row in run_benchmark(name, load)]

@@ -62,9 +62,11 @@ def _replace_fringe(marked: Pixels, mask: Pixels, size: Size, box: Box, state: i
     rings, blocked = part_of(rings, size, around), part_of(mask, size, around) == BLOCKED
     if not blocked.any():
         return
-    parts = cv2.connectedComponents(blocked.view(np.uint8))[1]
-    own = np.setdiff1d(parts[blocked & (rings == 2)], parts[rings == 0])
-    part_of(marked, size, around)[np.isin(parts, own)] = state
+    count, labels = cv2.connectedComponents(blocked.view(np.uint8))
+    parts, is_own = np.asarray(labels, np.int32), np.zeros(count, bool)
+    is_own[parts[blocked & (rings == 2)]] = True
+    is_own[parts[rings == 0]] = False
+    part_of(marked, size, around)[is_own[parts]] = state
 
 
 def part_of(mask: Pixels, size: Size, box: Box) -> Pixels:

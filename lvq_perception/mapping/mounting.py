@@ -33,6 +33,8 @@ _EVEN, _MOST_UNEVEN, _PITCHES = math.radians(0.6), 2.0, 30
 widen in step, up to a factor."""
 _NOISE, _UNEXPLAINED = 0.003, 0.4
 """In radians, of one ray; and the share of the flow beyond which a mounting does not fit."""
+_SETTLED = 1e-3
+"""The share by which a step of the fit must lower the error. The marks wait for the fit."""
 
 
 class Mounting(NamedTuple):
@@ -149,7 +151,14 @@ def _fit(steps: Sequence[_Step], start: Pose) -> Pose | None:
     for guess in (start, *rolled):
         turn, first = Rotation.from_quat(guess.orientation), [math.log(guess.position[2]), 0, 0, 0]
         found = least_squares(
-            errors, first, bounds=(-5, 5), loss="soft_l1", f_scale=_NOISE, max_nfev=30, args=(turn,)
+            errors,
+            first,
+            bounds=(-5, 5),
+            loss="soft_l1",
+            f_scale=_NOISE,
+            ftol=_SETTLED,
+            max_nfev=30,
+            args=(turn,),
         )
         turn = Rotation.from_rotvec(found.x[1:]) * turn
         left = np.median(np.linalg.norm(found.fun.reshape(-1, 3), axis=1))

@@ -67,7 +67,7 @@ class InChildProcess:
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
         )
         with suppress(OSError):  # The node itself may run at a lower one already.
-            os.setpriority(os.PRIO_PROCESS, self._process.pid, 10)
+            os.setpriority(os.PRIO_PROCESS, self._process.pid, 15)
 
     def poll(self) -> Outcome | None:
         """The outcome, or None while the process runs."""

@@ -123,7 +123,7 @@ class CameraPipeline:
         blind = scene.check is not None and scene.check.blind
         self._remember(frame, list(compress(records, answers)), samples, blind)
         if pixels is not None and self._recognizer.viewer.extractor.detector is not None:
-            self._archive.add(frame.stamp, pixels, scene.region)
+            self._archive.add(frame.stamp, pixels, scene.region, self.least_interval > 0)
         self._labels.close_passed()
         return result
 

@@ -11,13 +11,15 @@ from lvq_perception.tracking.frames import Frame
 from lvq_perception.util.errors import LvqError
 
 _TICK = 0.25
+_CATCH_UP = 0.06
+"""Seconds of a hold-up that the following frames may make up for."""
 
 
 class FrameWorker:
     """`place` is called for each frame as it arrives. Whoever calls `run` calls `process` for each
     frame that is not dropped, `attend` for each request, and `tick` a few times a second.
 
-    `process` returns the seconds that must pass from the start of that frame to that of the next.
+    `process` returns the seconds that must pass between two frames, on average.
     `attend` is told whether the last frame before the request was processed. If that one was bad
     or had to be dropped, nobody knows what the sender was looking at.
     """
@@ -46,7 +48,7 @@ class FrameWorker:
 
     def run(self) -> None:
         """Return once the queue is closed, and the requests in it are attended to."""
-        seen, ticked = 0, time.monotonic()
+        seen, ticked, due = 0, time.monotonic(), 0.0
         while (item := self.queue.take(_TICK)) or not self.queue.closed:
             if isinstance(item, QueuedFrame):
                 began = time.monotonic()
@@ -54,7 +56,8 @@ class FrameWorker:
                     interval = self._process(item.frame)
                     self.stats.note_processed(item.frame.arrived)
                     seen = item.number
-                    if (rest := began + interval - time.monotonic()) > 0:
+                    due = max(due, began - _CATCH_UP) + interval
+                    if (rest := due - time.monotonic()) > 0:
                         time.sleep(rest)
                 except Exception as error:  # One odd frame must not blind the robot.
                     cause = str(error) if isinstance(error, LvqError) else repr(error)

@@ -60,9 +60,10 @@ class FrameArchive:
         self._bytes = 0
         self.latest: KeptFrame | None = None
 
-    def add(self, stamp: float, pixels: Pixels, region: Box | None) -> None:
-        """Keep a frame, and let the oldest go."""
-        kept = KeptFrame(stamp, encode_jpeg(pixels, _ARCHIVE_SIDE, 85), pixels.shape[1], region)
+    def add(self, stamp: float, pixels: Pixels, region: Box | None, in_haste: bool) -> None:
+        """Keep a frame, in haste at half the size, and let the oldest go."""
+        jpeg = encode_jpeg(pixels, _ARCHIVE_SIDE // 2 if in_haste else _ARCHIVE_SIDE, 85)
+        kept = KeptFrame(stamp, jpeg, pixels.shape[1], region)
         self._frames.append(kept)
         self.latest = kept
         self._bytes += len(kept.jpeg)

@@ -14,7 +14,7 @@ from scipy.optimize import linear_sum_assignment
 from lvq_perception.tracking.track import Track, corners_of
 from lvq_perception.types import Box, Detection
 from lvq_perception.util import limits
-from lvq_perception.util.arrays import Floats
+from lvq_perception.util.arrays import Floats, unit
 from lvq_perception.vision.extractor import cut_sides
 
 if TYPE_CHECKING:
@@ -114,8 +114,7 @@ def _near(track: Track, box: Box) -> bool:
 def _cosine(track: Track, box: Box, describe: Describe) -> float:
     if track.vector is None or (vector := describe(box).vector) is None:
         return 0.0
-    lengths = float(np.linalg.norm(track.vector) * np.linalg.norm(vector))
-    return float(track.vector @ vector / max(lengths, 1e-30))
+    return float(unit(track.vector) @ unit(vector))
 
 
 def _with_pieces_joined(

@@ -17,7 +17,7 @@ import numpy as np
 
 from lvq_perception.settings import Tracking
 from lvq_perception.tracking.change import ChangeWatch
-from lvq_perception.tracking.detector_pass import DetectorPass
+from lvq_perception.tracking.detector_pass import DetectorPass, Steps
 from lvq_perception.tracking.motion import Motion
 from lvq_perception.tracking.namings import Namings, urgency
 from lvq_perception.tracking.track import Track, corners_of
@@ -82,6 +82,11 @@ class BoxTracker:
         return self._time - self._seen_at
 
     @property
+    def waited(self) -> float:
+        """Seconds for which a pass has been under way."""
+        return self._time - self._asked_at if self._pass else 0.0
+
+    @property
     def is_behind(self) -> bool:
         """Whether passes come so late that the board must be short of processor time."""
         return self._lag > _SLOW_STEP
@@ -105,9 +110,11 @@ class BoxTracker:
         if self._extractor.detector is None:
             return self._extractor.extract(pixels, view)
         elapsed, self._time = min(max(time - self._time, 0), 1), time
-        if not self._advance(pixels, (run, pixels.shape), view, elapsed):
+        has_skipped = elapsed > 1.5 * interval
+        is_new_scene = self.motion.advance(pixels, elapsed, has_skipped)
+        if not self._advance(is_new_scene, (run, pixels.shape), view, elapsed):
             # If the last wait has cost the flow, another would cost it again, and so on for ever.
-            is_own_fault = self._has_waited and elapsed > max(1.5 * interval, _LONG_WAIT)
+            is_own_fault = self._has_waited and has_skipped and elapsed > _LONG_WAIT
             self._no_wait_until = time + MAX_GROUND_AGE if is_own_fault else -math.inf
         may_wait = time >= self._no_wait_until
         # Without stamps that move, there is nothing to schedule by.
@@ -143,27 +150,30 @@ class BoxTracker:
         self._mask, self._is_blind = mask, is_blind
 
     def _advance(
-        self, pixels: Pixels, stream: tuple[object, ...], view: Box, elapsed: float
+        self, is_new_scene: bool, stream: tuple[int, tuple[int, ...]], view: Box, elapsed: float
     ) -> bool:
         """Move all that is known on to this frame. Returns whether the flow has held."""
-        is_new_scene = self.motion.advance(pixels)
         if stream != self._stream:
             self._tracks, self._stream, is_new_scene = [], stream, True
         if is_new_scene:
             if self._pass:
                 self._pass[1].cancel()
             self._pass, self._seen_at = None, -math.inf
+        steps: Steps = {}
         for track, box, step, growth in _carried(self._tracks, self.motion, view, elapsed):
             if not track.lost and self.motion.persistence(corners_of(box), step) < _LOST:
                 track.lost = True
                 self._is_surprised |= not track.is_cut(view)
             track.move(step, growth, view)
             track.named_area *= growth**2
+            steps |= {} if track.is_doubtful else {track: (step, growth)}
         if self._pass:
-            self._pass[0].since.append((copy(self.motion), elapsed))
+            self._pass[0].since.append((copy(self.motion), elapsed, steps))
         if self._ground:
             self._ground.follow(flow := None if is_new_scene else self.motion.homography())
-            has_changed = self._changes.step(self.motion.small, pixels.shape[1], flow, self._mask)
+            # On a board that is behind, each pass follows the last at once anyway.
+            mask = None if self.is_behind else self._mask
+            has_changed = self._changes.step(self.motion.small, stream[1][1], flow, mask)
             if has_changed and abs(self._time - self._changed_at) >= _BETWEEN_CHANGES:
                 self._is_surprised, self._changed_at = True, self._time
             return flow is not None
@@ -201,9 +211,11 @@ class BoxTracker:
             if seen.box in job.described and track not in self._namings:
                 look, described = job.motion.look(track.corners), job.described[seen.box]
                 self._namings.ask(track, seen, job.pixels, job.view, job.time, look, described)
-        for motion, seconds in job.since:
-            for track, _, step, growth in _carried(self._tracks, motion, job.view, seconds):
-                track.move(step, growth, job.view)
+        for motion, seconds, steps in job.since:
+            new = [track for track in self._tracks if track not in steps]
+            steps |= {t: (s, g) for t, _, s, g in _carried(new, motion, job.view, seconds)}
+            for track in steps.keys() & self._tracks:
+                track.move(*steps[track], job.view)
         if self._ground:
             self._ground.take_pass()
         return True

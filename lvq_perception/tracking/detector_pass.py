@@ -8,7 +8,7 @@ from lvq_perception.tracking.association import associate
 from lvq_perception.tracking.motion import Motion
 from lvq_perception.tracking.track import Track
 from lvq_perception.types import Box, Detection
-from lvq_perception.util.arrays import Pixels
+from lvq_perception.util.arrays import Floats, Pixels
 from lvq_perception.vision.bodies import join_bodies
 from lvq_perception.vision.extractor import Extractor
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 _PIECE, _SAME_BOX = 0.8, 0.6
 """The share of a box that makes it a piece of a living track, and the IoU that makes it another."""
+Steps = dict[Track, tuple[Floats, float]]
+"""Each track's shift and growth from one frame to the next."""
 
 
 class DetectorPass:
@@ -40,8 +42,9 @@ class DetectorPass:
         self._copies = list(self._originals)
         self.described: dict[Box, Detection] = {}
         """The boxes that the backbone had to be asked about."""
-        self.since: list[tuple[Motion, float]] = []
-        """For each later frame, the motion and the seconds from the one before."""
+        self.since: list[tuple[Motion, float, Steps]] = []
+        """For each later frame: the motion and the seconds from the one before, and how the tracks
+        that were known have moved."""
 
     def run(self) -> None:
         """Detect, and give each box to its track."""

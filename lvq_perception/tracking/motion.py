@@ -1,5 +1,6 @@
 """Carry boxes from one frame to the next by optical flow, at a fraction of the detector's cost."""
 
+import math
 from typing import NamedTuple
 
 import cv2
@@ -14,6 +15,8 @@ _GROUND_GRID = np.array(
     [(x, y) for x in np.linspace(0.1, 0.9, 6) for y in np.linspace(0.3, 0.9, 5)]
 )
 _MIN_GROUND_POINTS = 10
+_LEVELS, _BRIEF = 3, 0.04
+"""Halvings in the flow's pyramid, and the seconds between frames below which one less will do."""
 _LOOK = 8
 """The side of the thumbnail that stands for the content of a box."""
 _NEW_SCENE = 0.5
@@ -41,15 +44,23 @@ class Motion:
         self._scene: Look | None = None
         self._ground: tuple[Floats, Floats] | None = None
         """Points of the frame before that flow was found for, and where they are now."""
+        self._seconds = math.inf
+        self._pace: tuple[Floats, float] | None = None
+        self._foreseen: tuple[Floats, float] | None = None
+        """The last homography with the seconds that it took, and the one that guides this flow."""
 
-    def advance(self, pixels: Pixels) -> bool:
-        """Take in the next frame. Returns whether it plainly shows another scene."""
+    def advance(self, pixels: Pixels, seconds: float = math.inf, has_skipped: bool = False) -> bool:
+        """Take in the next frame, so many seconds on. Returns whether it plainly shows another
+        scene. Over frames that were skipped, the ground is looked for where its pace leads."""
+        self._seconds, self._foreseen = seconds, self._pace if has_skipped else None
         self._small_before, self.small = self.small, shrink(pixels, _LONGEST_SIDE)
         self._scale, self._ground = self.small.shape[1] / pixels.shape[1], None
         grey = np.asarray(cv2.cvtColor(self.small, cv2.COLOR_BGR2GRAY), np.uint8)
         self._before, self.grey = self.grey, grey
         before, self._scene = self._scene, self.look(np.array([0, 0, *pixels.shape[1::-1]]))
-        return before is None or likeness(before, self._scene) < _NEW_SCENE
+        if before is None or likeness(before, self._scene) >= _NEW_SCENE:
+            return before is None
+        return not has_skipped or self.homography() is None
 
     def carry(self, boxes: Floats) -> tuple[Floats, Floats, Bools]:
         """For boxes in the frame before: the shift (n, 2), the growth, and whether flow was found.
@@ -81,18 +92,22 @@ class Motion:
             self._flow(np.zeros((0, 2)))
         assert self._ground is not None
         before, now = (each / self._scale for each in self._ground)
+        self._pace = None
         if len(before) < _MIN_GROUND_POINTS:
             return None
         matrix, inliers = cv2.findHomography(
             before, now, cv2.RANSAC, 1.5 / self._scale, maxIters=100
         )
-        return None if matrix is None or inliers.sum() < _MIN_GROUND_POINTS else np.asarray(matrix)
+        if matrix is None or inliers.sum() < _MIN_GROUND_POINTS:
+            return None
+        self._pace = (np.asarray(matrix), self._seconds) if self._seconds else None
+        return np.asarray(matrix)
 
     def follow(self, points: Floats, earlier: Pixels) -> tuple[Floats, Bools]:
         """Where (n, 2) points of an `earlier` frame's `grey` are now, and which lead back there."""
         start = (points + 0.5) * self._scale - 0.5
-        now, found = _lucas_kanade(earlier, self.grey, start)
-        back, returned = _lucas_kanade(self.grey, earlier, now)
+        now, found = _lucas_kanade(earlier, self.grey, start, start, _LEVELS)
+        back, returned = _lucas_kanade(self.grey, earlier, now, now, _LEVELS)
         is_sure = found & returned & (np.hypot(*(back - start).T) < 0.5)
         return (now + 0.5) / self._scale - 0.5, is_sure
 
@@ -127,11 +142,19 @@ class Motion:
         """From the frame before. The first call takes the ground's points along, since most of a
         call's cost lies in building the two pyramids."""
         if self._ground is not None:
-            return _lucas_kanade(self._before, self.grey, points)
+            return self._from_before(points)
         grid, count = _GROUND_GRID * self.grey.shape[::-1], len(points)
-        found, good = _lucas_kanade(self._before, self.grey, np.vstack([points, grid]))
+        found, good = self._from_before(np.vstack([points, grid]))
         self._ground = grid[good[count:]], found[count:][good[count:]]
         return found[:count], good[:count]
+
+    def _from_before(self, points: Floats) -> tuple[Floats, Bools]:
+        guess, levels = points, _LEVELS - (self._seconds < _BRIEF)
+        if self._foreseen:
+            homography, seconds = self._foreseen
+            moved = cv2.perspectiveTransform(points[None] / self._scale, homography)[0]
+            guess = points + (moved * self._scale - points) * self._seconds / seconds
+        return _lucas_kanade(self._before, self.grey, points, guess, levels)
 
 
 def likeness(first: Look, second: Look) -> float:
@@ -140,10 +163,12 @@ def likeness(first: Look, second: Look) -> float:
     return 1 - squares / (first.spread + second.spread + 0.01)
 
 
-def _lucas_kanade(before: Pixels, now: Pixels, points: Floats) -> tuple[Floats, Bools]:
-    start = points.astype(np.float32)[:, None]
+def _lucas_kanade(
+    before: Pixels, now: Pixels, points: Floats, guess: Floats, levels: int
+) -> tuple[Floats, Bools]:
+    start, end = (each[:, None].astype(np.float32, order="C") for each in (points, guess))
     found, status, _ = cv2.calcOpticalFlowPyrLK(
-        before, now, start, start.copy(), winSize=(11, 11), maxLevel=3
+        before, now, start, end, None, None, (11, 11), levels, flags=cv2.OPTFLOW_USE_INITIAL_FLOW
     )
     return np.asarray(found[:, 0], float), status.ravel() > 0
 

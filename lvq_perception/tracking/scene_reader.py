@@ -16,8 +16,9 @@ from lvq_perception.util.arrays import Pixels
 from lvq_perception.vision.extractor import Extractor, view_of
 from lvq_perception.vision.health import PictureChecker
 
-_SHED_RATE = 17
-"""Frames a second that a board follows while it is short of time."""
+_SHED_RATE, _LEAST_RATE, _OVERDUE = 17, 8, 0.5
+"""Frames a second that a board follows while it is short of time, and while a pass has been under
+way for more than so many seconds."""
 
 
 class SceneReader:
@@ -35,6 +36,8 @@ class SceneReader:
     def least_interval(self) -> float:
         """Seconds that a live stream should leave between two frames. On a board that is short of
         time, following every frame would starve the detector."""
+        if self._boxes.waited > _OVERDUE:
+            return 1 / _LEAST_RATE
         return 1 / _SHED_RATE if self._boxes.is_behind else 0.0
 
     def __call__(

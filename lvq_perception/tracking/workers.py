@@ -4,6 +4,7 @@ share, or a model of such workers on a slower board."""
 import heapq
 import itertools
 import math
+import os
 import threading
 from collections.abc import Callable, Collection, Iterator
 from concurrent import futures
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 T = TypeVar("T")
 Rank = tuple[float, ...]
 """The least is served first, and equal ones in their order."""
+_NICENESS = 5
 
 
 class Worker:
@@ -102,7 +104,7 @@ AT_ONCE = Networks(Worker(), Worker())
 @contextmanager
 def on_threads() -> Iterator[Networks]:
     """A thread for each network. Leave the block only once no camera takes frames any more."""
-    detector, backbone = ThreadPoolExecutor(1, "detector"), ThreadPoolExecutor(1, "backbone")
+    detector, backbone = (ThreadPoolExecutor(1, name, _give_way) for name in Networks._fields)
     try:
         yield Networks(_OnThread(detector), _OnThread(backbone))
     finally:
@@ -114,6 +116,12 @@ def delayed(clock: Callable[[], float], pass_seconds: float, naming_seconds: flo
     """As `on_threads` on a board where the networks take so long, but without threads, and with
     the same results on any machine. `clock` gives the present frame's time."""
     return Networks(_Delayed(clock, pass_seconds), _Delayed(clock, naming_seconds))
+
+
+def _give_way() -> None:
+    """A frame takes a few milliseconds and a pass dozens, so the frame goes first. On Linux this
+    lowers the calling thread alone."""
+    os.nice(_NICENESS)
 
 
 def _carry_out(work: Callable[[], T], answer: Future[T]) -> None:

@@ -3,6 +3,7 @@
 import ctypes.util
 import importlib.util
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -78,3 +79,10 @@ def test_objects_stay_marked_through_the_blind_zone(data_folder):
     *rows, nothing = closed_loop("approach", data_folder, "--only", "apple", "flat_screwdriver")
     assert len(rows) == 2 and min(row["warning"] for row in rows) > 0.3
     assert (nothing["name"], nothing["warning"]) == ("nothing", 0)
+
+
+@needs_mujoco
+@pytest.mark.skipif(not os.environ.get("LVQ_BENCHMARKS"), reason="long; set LVQ_BENCHMARKS=1")
+def test_a_few_metres_a_day_earn_no_autonomy_and_pass_nothing(data_folder):
+    (row,) = closed_loop("autonomy", data_folder, "--seeds", 1, "--frames", 25)
+    assert row["by_the_end"] == 0 and row["cases"]["obstacle"] and row["obstacle"] == 0

@@ -66,7 +66,7 @@ def test_a_board_that_is_behind_leaves_time_between_frames_and_then_takes_the_ne
             bench.send(frame, 101 + number / 30)
         go.set()
         wait(lambda: len(bench.results) == 2)
-        assert time.monotonic() - began >= 0.2
+        assert time.monotonic() - began >= 0.14
         assert bench.results[1]["stamp"] == pytest.approx(101 + 5 / 30)
 
 

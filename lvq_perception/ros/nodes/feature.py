@@ -9,7 +9,6 @@ from contextlib import ExitStack, closing
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.clock import Clock, ClockType
-from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import String
 
@@ -29,6 +28,7 @@ from lvq_perception.ros.convert.view_message import View, view_message
 from lvq_perception.ros.nodes.parameters import Parameters
 from lvq_perception.ros.topics.camera import CameraInput
 from lvq_perception.ros.topics.ordered_subscriptions import OrderedSubscriptions
+from lvq_perception.ros.topics.unwatched import UnwatchedPublishers
 from lvq_perception.runtime.failures import Failures
 from lvq_perception.runtime.frame_worker import FrameWorker
 from lvq_perception.settings import Camera, Cores, Runtime, Tracking, VisionSettings
@@ -46,7 +46,7 @@ from lvq_perception.vision.runtime import release_freed_memory
 _PREVIEW_SIDE = 400
 
 
-class FeatureNode(Node):
+class FeatureNode(UnwatchedPublishers):
     """Publishes the vectors of each frame and a small picture, and names its backbone."""
 
     def __init__(self) -> None:

@@ -8,7 +8,6 @@ from functools import partial
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.clock import Clock, ClockType
-from rclpy.node import Node
 from std_msgs.msg import Header, String
 
 from lvq_perception.json_codec import obstacles as codec
@@ -25,6 +24,7 @@ from lvq_perception.ros.topics.camera_geometry import CameraGeometry, transforms
 from lvq_perception.ros.topics.map_inputs import OdometrySource
 from lvq_perception.ros.topics.map_outputs import MapOutputs
 from lvq_perception.ros.topics.mapped_camera import MappedCamera
+from lvq_perception.ros.topics.unwatched import UnwatchedPublishers
 from lvq_perception.settings import Ground, SecondMounting
 from lvq_perception.types import FIRST, SECOND, ClassInfo, FrameResult
 from lvq_perception.util.errors import LvqError
@@ -33,7 +33,7 @@ _STOP_PERIOD = 0.1
 _CLASSES, _SECOND = "recognizer/classes", "recognizer/second/result"
 
 
-class ObstacleNode(Node):
+class ObstacleNode(UnwatchedPublishers):
     """It maps only in answer to a result, so a silent recognizer clears nothing."""
 
     def __init__(self) -> None:

@@ -28,6 +28,7 @@ from lvq_perception.ros.topics.outputs import Outputs
 from lvq_perception.ros.topics.review import ReviewTopics
 from lvq_perception.ros.topics.second_camera import SecondCameraInput
 from lvq_perception.ros.topics.services import Services
+from lvq_perception.ros.topics.unwatched import UnwatchedPublishers
 from lvq_perception.runtime.node_address import NodeAddress, announced, default_profile
 from lvq_perception.runtime.session import Session
 from lvq_perception.settings import Camera, Cores, Recipe, Runtime, SecondCamera, Startup, Streaming
@@ -42,7 +43,7 @@ from lvq_perception.vision.runtime import release_freed_memory
 GROUPS = Startup, Recipe, Runtime, Cores, Camera, SecondCamera, Streaming
 
 
-class RecognizerNode(LifecycleNode):
+class RecognizerNode(LifecycleNode, UnwatchedPublishers):
     """Configured, it holds the profile and the backbone. Active, it listens and reports."""
 
     def __init__(self) -> None:

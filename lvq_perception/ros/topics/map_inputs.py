@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from nav_msgs.msg import Odometry as OdometryMessage
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image
@@ -16,12 +17,13 @@ from lvq_perception.mapping.odometry import Fix, Odometry, Pose2D
 from lvq_perception.ros.convert.messages import seconds
 from lvq_perception.ros.topics.any_qos import subscribe_to_any
 from lvq_perception.ros.topics.camera_geometry import NotYetError, Transforms
+from lvq_perception.ros.topics.unwatched import UNWATCHED, waiting_messages
 from lvq_perception.types import FrameResult
 from lvq_perception.util.arrays import Pixels
 from lvq_perception.util.errors import LvqError
 
 _KEPT_MASKS, _SAME_STAMP = 100, 1e-5
-_SILENCE_SECONDS = 2.0
+_SILENCE_SECONDS, _TAKE_SECONDS = 2.0, 0.25
 _AT_ONCE, _AT_LAST = 0.03, 0.25
 """Seconds by which the odometry is extrapolated to a frame: before waiting for more, and after."""
 
@@ -30,11 +32,13 @@ class GroundMasks:
     """The masks that wait for their results."""
 
     def __init__(self, node: Node, topic: str) -> None:
-        self._node, self._topic, self._masks = node, topic, deque[Image](maxlen=_KEPT_MASKS)
-        subscribe_to_any(node, Image, topic, lambda mask: self._masks.append(mask), _KEPT_MASKS)
+        self._node, self._topic, self._masks = node, topic, deque[Image](maxlen=2 * _KEPT_MASKS)
+        self._sources = subscribe_to_any(node, Image, topic, lambda _: None, _KEPT_MASKS, UNWATCHED)
 
     def of(self, result: FrameResult, may_wait: bool) -> Pixels | None:
         """None if the result has no mask that can be read."""
+        for source in self._sources:
+            self._masks += waiting_messages(source)
         for mask in reversed(self._masks):
             is_of_camera = mask.header.frame_id == result.frame_id
             if is_of_camera and abs(seconds(mask.header) - result.stamp) < _SAME_STAMP:
@@ -66,11 +70,15 @@ class OdometrySource:
         """`odom`, `tf` or `none`, for the last frame."""
         self.lack = ""
         """With `none`, the cause and the cure."""
-        qos = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
-        node.create_subscription(OdometryMessage, "odom", self._take, qos)
+        qos = QoSProfile(depth=500, reliability=ReliabilityPolicy.BEST_EFFORT)
+        self._source = node.create_subscription(
+            OdometryMessage, "odom", lambda _: None, qos, callback_group=UNWATCHED
+        )
+        node.create_timer(_TAKE_SECONDS, self._take, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def fix(self, robot: Header, odom_frame: str, may_wait: bool) -> Fix | None:
         """Of the robot's frame at a stamp. `odom_frame` is the one to look for in tf."""
+        self._take()
         self._add_messages(robot.frame_id)
         now, stamp = time.monotonic(), seconds(robot)
         if now - self._usable_at < _SILENCE_SECONDS:
@@ -96,9 +104,10 @@ class OdometrySource:
         drift = self._from_tf(Header(frame_id=fix.frame_id), map_frame)
         return None if drift is None else (map_frame, drift.compose(fix.pose))
 
-    def _take(self, message: OdometryMessage) -> None:
-        self._heard_at = time.monotonic()
-        self._messages.append(message)
+    def _take(self) -> None:
+        if messages := waiting_messages(self._source):
+            self._heard_at = time.monotonic()
+            self._messages += messages
 
     def _add_messages(self, robot_frame: str) -> None:
         offsets: dict[str, Pose2D | None] = {robot_frame: Pose2D()}

@@ -14,6 +14,8 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 from rclpy.subscription import Subscription
 
+from lvq_perception.ros.topics.unwatched import next_message
+
 log = logging.getLogger(__name__)
 Take = Callable[[Any], None]
 _MAX_ROUNDS = 2000
@@ -59,7 +61,7 @@ class OrderedSubscriptions:
         """Pass on all messages that wait."""
         topics: dict[Subscription, list[tuple[int, Take, Any]]] = {}
         for _ in range(_MAX_ROUNDS):
-            more = [(each, found) for each in self._takers if (found := _next_of(each))]
+            more = [(each, found) for each in self._takers if (found := next_message(each))]
             if not more:
                 break
             for subscription, (message, info) in more:
@@ -73,13 +75,3 @@ class OrderedSubscriptions:
             except (RuntimeError, ValueError) as error:
                 # The node outlives these, but its executor would never wait on the topic again.
                 log.error("a message was passed over: %s", error)
-
-
-def _next_of(subscription: Subscription) -> tuple[Any, Any] | None:
-    # rclpy has no public call that takes a waiting message, so this does as its executors do.
-    try:
-        with subscription.handle:
-            return subscription.handle.take_message(subscription.msg_type, False)
-    except (RuntimeError, ValueError) as error:
-        log.error("a message on %s cannot be read: %s", subscription.topic_name, error)
-        return None

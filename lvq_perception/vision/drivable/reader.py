@@ -195,8 +195,9 @@ def _foot(surface: Floats, is_blocked: Bools) -> Bools:
 
 def _things(thing: Floats) -> Bools:
     """The cells of things, and the faint traces that join them, as along a thin cable."""
-    parts = np.asarray(cv2.connectedComponents((thing > _TRACE).astype(np.uint8))[1], np.int32)
-    return np.isin(parts, parts[thing > _THING])
+    count, labels = cv2.connectedComponents((thing > _TRACE).astype(np.uint8))
+    parts = np.asarray(labels, np.int32)
+    return np.bincount(parts[thing > _THING], minlength=count)[parts] > 0
 
 
 def _large(mask: Bools) -> Bools:

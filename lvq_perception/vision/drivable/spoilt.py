@@ -14,6 +14,8 @@ _SEAM, _UNRELATED, _SEAM_PARTS, _SEAM_REACH = 1.2, 0.82, 8, 16
 _GRAIN, _GRAIN_BREAK, _CODEC_BREAK = 0.38, 0.24, 0.15
 """The correlation of adjoining rows on a grainy surface, how far it falls at a tear, and how far it
 may fall anyway between a codec's blocks."""
+_SOFT_SIGN = np.array([step / (abs(step) + 3) for step in range(-128, 128)], np.float32)
+"""Of a step in grey levels plus 128, so that one bright line cannot decide."""
 
 
 class Blocks:
@@ -65,7 +67,7 @@ def _seam(pixels: Pixels) -> int | None:
     green = pixels[:, :: pixels.shape[1] // (_BLOCK * _COLUMNS), 1]
     green = np.ascontiguousarray(green[:, : green.shape[1] // _SEAM_PARTS * _SEAM_PARTS])
     steps = cv2.absdiff(green[1:], green[:-1])
-    means = steps.mean(axis=1, dtype=np.float32)[:, None]
+    means = np.asarray(cv2.reduce(steps, 1, cv2.REDUCE_AVG, dtype=cv2.CV_32F))
     # The edges of a codec's blocks repeat within the reach, and a real edge is several rows wide.
     others = np.ones((2 * reach + 1, 1), np.uint8)
     others[reach] = 0
@@ -92,8 +94,7 @@ def _seam(pixels: Pixels) -> int | None:
 
 def _break_in_grain(green: Pixels, others: Pixels) -> int | None:
     """On a sharp lawn the step at a tear does not stand out, but the blades of grass end there."""
-    grain = np.subtract(green, cv2.blur(green, (7, 1)), dtype=np.float32)
-    grain /= np.abs(grain) + 3  # So that one bright line cannot decide.
+    grain = cv2.LUT(cv2.addWeighted(green, 1, cv2.blur(green, (7, 1)), -1, 128), _SOFT_SIGN)
     lengths = np.sqrt(np.einsum("ij,ij->i", grain, grain)) + 1e-3
     likeness = np.einsum("ij,ij->i", grain[1:], grain[:-1]) / lengths[1:] / lengths[:-1]
     usual = cv2.erode(likeness[:, None], others)[:, 0]

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from functools import lru_cache
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from lvq_perception.types import UNKNOWN, Box
+from lvq_perception.util.arrays import Ints
 from lvq_perception.vision.detector import Found
 
 Cells = NDArray[np.uint8]
@@ -49,15 +52,19 @@ class GroundView:
     def mask(self, width: int, height: int, scale: float = 1.0) -> Cells:
         """Over a whole frame of this size, scaled. Each pixel has the state of the cell under its
         middle, and outside the region it is unknown."""
-        padded, indices = np.pad(self.cells, 1, constant_values=UNKNOWN), []
-        x, y, *sides = self.region
-        for whole, start, length, cells in zip(
-            (height, width), (y, x), sides[::-1], self.cells.shape, strict=True
-        ):
-            count = max(1, round(whole * scale))
-            middles = (np.arange(count) + 0.5) * whole / count - start
-            indices.append(np.floor(middles * cells / length).astype(int).clip(-1, cells) + 1)
-        return padded[np.ix_(*indices)]
+        rows, columns = self.cells.shape
+        padded = cv2.copyMakeBorder(self.cells, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=(UNKNOWN,))
+        across = _cells_under(width, scale, self.region.x, self.region.width, columns)
+        down = _cells_under(height, scale, self.region.y, self.region.height, rows)
+        return np.asarray(padded.take(across, axis=1).take(down, axis=0), np.uint8)
+
+
+@lru_cache(maxsize=16)
+def _cells_under(whole: int, scale: float, start: int, length: int, cells: int) -> Ints:
+    """Along one axis, for each pixel of the scaled frame: its cell, counted from a border."""
+    count = max(1, round(whole * scale))
+    middles = (np.arange(count) + 0.5) * whole / count - start
+    return np.floor(middles * cells / length).astype(int).clip(-1, cells) + 1
 
 
 def way_ahead(grid: NDArray) -> NDArray:
