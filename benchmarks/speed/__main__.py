@@ -46,8 +46,8 @@ def main() -> None:
         load_backbone(sizes.backbone, **vars(runtime))
     share_cores()
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
-    for name in ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"):
-        os.environ.setdefault(name, str(_LARGE_FRAMES))
+    if "drive" in names:  # It sends frames one by one, and would wait long for each lost piece.
+        os.environ.setdefault("FASTDDS_DEFAULT_PROFILES_FILE", str(_LARGE_FRAMES))
     with tempfile.TemporaryDirectory(prefix="lvq_bench_") as scratch:
         load = Workload(Path(scratch), sizes, runtime, progress)
         rows = [(name, row) for name in dict.fromkeys(names) for row in run_benchmark(name, load)]
