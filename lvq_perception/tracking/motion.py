@@ -16,7 +16,8 @@ _GROUND_GRID = np.array(
 )
 _MIN_GROUND_POINTS = 10
 _LEVELS, _BRIEF = 3, 0.04
-"""Halvings in the flow's pyramid, and the seconds between frames below which one less will do."""
+"""Halvings in the flow's pyramid, and the seconds between frames below which the pace changes so
+little that one less will do."""
 _LOOK = 8
 """The side of the thumbnail that stands for the content of a box."""
 _NEW_SCENE = 0.5
@@ -51,8 +52,10 @@ class Motion:
 
     def advance(self, pixels: Pixels, seconds: float = math.inf, has_skipped: bool = False) -> bool:
         """Take in the next frame, so many seconds on. Returns whether it plainly shows another
-        scene. Over frames that were skipped, the ground is looked for where its pace leads."""
-        self._seconds, self._foreseen = seconds, self._pace if has_skipped else None
+        scene. After skipped frames, and after a brief step, all is looked for where the ground's
+        pace leads."""
+        self._seconds = seconds
+        self._foreseen = self._pace if has_skipped or seconds < _BRIEF else None
         self._small_before, self.small = self.small, shrink(pixels, _LONGEST_SIDE)
         self._scale, self._ground = self.small.shape[1] / pixels.shape[1], None
         grey = np.asarray(cv2.cvtColor(self.small, cv2.COLOR_BGR2GRAY), np.uint8)
@@ -149,11 +152,12 @@ class Motion:
         return found[:count], good[:count]
 
     def _from_before(self, points: Floats) -> tuple[Floats, Bools]:
-        guess, levels = points, _LEVELS - (self._seconds < _BRIEF)
+        guess, levels = points, _LEVELS
         if self._foreseen:
             homography, seconds = self._foreseen
             moved = cv2.perspectiveTransform(points[None] / self._scale, homography)[0]
             guess = points + (moved * self._scale - points) * self._seconds / seconds
+            levels -= self._seconds < _BRIEF
         return _lucas_kanade(self._before, self.grey, points, guess, levels)
 
 

@@ -25,5 +25,12 @@ def test_the_ground_is_followed_over_many_skipped_frames():
     assert moved.ravel() == pytest.approx((320, 400 - 12 * 12), abs=1)
 
 
+def test_a_fast_turn_is_followed_from_its_first_frame_on():
+    motion = Motion()
+    for number in range(5):
+        motion.advance(LAWN[50 * number :][:480], 1 / 30)
+        assert not number or motion.homography()[1, 2] == pytest.approx(-50, abs=2)
+
+
 def test_another_scene_is_one_also_after_skipped_frames():
     assert after_a_steady_drive().advance(LAWN[::-1, ::-1][:480].copy(), 0.4, has_skipped=True)
