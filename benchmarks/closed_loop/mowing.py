@@ -130,16 +130,21 @@ class Mowing:
         room = min(thing.distance(there) for thing in self._garden.things) - RADIUS - MARGIN
         self._run.needless_stops += room > _NEEDLESS_METRES
 
+    @property
+    def _silence(self) -> float:
+        """Seconds since the last sound frame."""
+        return len(self._run.track) * self._period - self._sound_at
+
     def _move(self, metres: float, angle: float) -> None:
-        while (silence := len(self._run.track) * self._period - self._sound_at) > _STOP_AFTER:
-            if silence > _GIVE_UP_AFTER:
+        while self._silence > _STOP_AFTER or (metres and not self._perception.speed):
+            if self._silence > _GIVE_UP_AFTER:
                 raise _RunEndedError(self._perception.fault)
             self._frame()
         slip, side, turn, veer = self._slip * self._rng.normal(
             0, (_SLIP, _SIDE_SLIP, _TURN_SLIP, _VEER)
         )
         true = np.array([metres * (1 + slip), metres * side, angle * (1 + turn) + veer])
-        seconds = max(PERIOD, abs(metres) / self._perception.speed)
+        seconds = max(PERIOD, metres and abs(metres) / self._perception.speed)
         frames = math.ceil(seconds / self._period - 1e-6)
         for _ in range(frames):
             self._mower = self._mower.compose(Pose2D(*(true / frames).tolist()))

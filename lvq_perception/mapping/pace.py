@@ -50,7 +50,7 @@ class Pace:
         self._ages: deque[tuple[float, float]] = deque(maxlen=1000)
         self._read_at: float | None = None
         self.speed = 0.0
-        """That it advises, by the oldest ground of the last few seconds."""
+        """That it advises, by the oldest ground of the last few seconds. Zero without any."""
 
     def add(
         self, stamp: float, ground_age: float, latency: float, view: GroundView, fix: Fix | None
@@ -64,6 +64,7 @@ class Pace:
         _append(self._ages, stamp, oldest, _WORST_OF_SECONDS)
         self.speed = advised_speed(sight(view), max(age for _, age in self._ages))
         if ground_age >= MAX_GROUND_AGE:
+            self.speed = 0.0
             return f"the detector has not answered for {MAX_GROUND_AGE:g} s; check the load"
         if fix is None:
             return ""

@@ -310,3 +310,4 @@ def test_ground_that_is_too_old_for_the_speed_clears_nothing_but_serves_a_slower
     assert 0.2 < (advised := mower.scene.advised_speed) < 0.5
     assert all(len(scene.free_ends) for scene in list(drive(advised))[12:])
     assert "has not answered" in mower.see(age=2.0).blind_reason
+    assert mower.scene.advised_speed == 0
