@@ -1,5 +1,6 @@
 """The life of a node's process: start, spin, and a quiet end. It loads nothing heavy itself."""
 
+import ctypes
 import gc
 import importlib
 import logging
@@ -14,6 +15,7 @@ from lvq_perception.util.errors import LvqError
 
 log = logging.getLogger(__name__)
 _NAMES = "recognizer", "supervisor", "obstacle", "web", "feature", "mqtt"
+_M_ARENA_MAX = -8
 
 
 class _ToRosLog(logging.Handler):
@@ -51,6 +53,7 @@ def run_node(name: str) -> int:
     from lvq_perception.ros.nodes.params_files import checked_arguments
 
     gc.freeze()  # A full collection would walk through all that the libraries hold, amid a frame.
+    ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)  # Else each thread keeps freed memory of its own.
     try:
         _on_signals(stop)
         init_ros(checked_arguments(sys.argv))
