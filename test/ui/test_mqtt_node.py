@@ -72,8 +72,10 @@ def test_home_assistant_follows_a_real_robot_through_restarts(tmp_path, broker, 
             assert event["position"] == pytest.approx((5 - left, 2 + ahead), abs=0.15)
             x, y, width, height = robot.results[-1]["objects"][0]["box"]
             picture = decode_compressed(home.pictures("New thing")[0])
-            blue, _, red = picture[y + height // 2, x + width].astype(int)
-            assert picture.shape == frames[0].shape and red - blue > 120
+            # The event's frame is an earlier one, whose box may lie a few pixels off.
+            across = picture[y + height // 2, x + width - 12 : x + width + 12].astype(int)
+            assert picture.shape == frames[0].shape
+            assert np.abs(across - (36, 191, 251)).max(axis=1).min() < 60, (x, width, across)
             robot.wait(lambda: home.state("Decision") == robot.decisions[-1]["decision"])
             robot.wait(lambda: home.state("Reason") == robot.decisions[-1]["reason"])
             assert home.state("Estimated accuracy") == "unavailable"
