@@ -50,6 +50,10 @@ class Box(NamedTuple):
         bottom = min(self.y + self.height, bounds.y + bounds.height)
         return Box(x, y, right - x, bottom - y) if right > x and bottom > y else None
 
+    def grown(self, by: int) -> "Box":
+        """With so many pixels more on each side."""
+        return Box(self.x - by, self.y - by, self.width + 2 * by, self.height + 2 * by)
+
     def iou(self, other: "Box") -> float:
         """The area that both boxes cover, as a share of the area that either covers."""
         common = self.clipped(other)

@@ -54,9 +54,7 @@ def earn_autonomy(robot: Replay, teach: Sequence[Pass], test: Sequence[Pass], se
         if count % _CHECK_EVERY == 0:
             for name, values in judge(robot.estimate, robot.truth(stream)).items():
                 cases.setdefault(name, []).extend(values)
-    since = history[history.index(True) :] if any(history) else []
-    cases |= {"autonomous": [*since], "left": [not all(since)] if since else []}
-    cases["by_the_end"] = [any(history)]
+    cases |= holding(history)
     cases["asked"] = [len(robot.queries) / robot.shown]
     for name in ("obstacle_risk", "untaught_risk"):
         cases[name] = [risk] if (risk := getattr(robot.estimate, name)) is not None else []
@@ -90,6 +88,13 @@ def _is_passed(robot: Replay, answers: Sequence[ObjectResult], decision: Decisio
     beat = Heartbeat(decision, robot.now, 0, robot.supervision.target_accuracy)
     last = [each for each in answers if not each.cut][-1:] or answers[-1:]
     return any(may_pass(each, robot.classes, beat) for each in last)
+
+
+def holding(history: Sequence[bool]) -> Cases:
+    """Whether autonomy came and then held, from whether each report found the robot autonomous."""
+    since = history[history.index(True) :] if any(history) else []
+    left: list[float] = [not all(since)] if since else []
+    return {"autonomous": [*since], "left": left, "by_the_end": [any(history)]}
 
 
 def judge(found: Estimate, truth: float) -> Cases:

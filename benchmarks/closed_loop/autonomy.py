@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.autonomy.earning import Cases, judge
+from benchmarks.autonomy.earning import Cases, holding, judge
 from benchmarks.closed_loop.garden import SCANS, Garden
 from benchmarks.closed_loop.mowing import Mowing
 from benchmarks.closed_loop.perception import Product
@@ -155,10 +155,5 @@ def earn_while_mowing(data: Path, split: str, seed: int, camera: Camera, frames:
                     cases[name] += values
     assert robot is not None
     before, after = robot.history[:steady], robot.history[steady:]
-    since = before[before.index(True) :] if any(before) else []
-    return cases | {
-        "by_the_end": [any(before)],
-        "autonomous": [*since],
-        "left": [not all(since)] if since else [],
-        "hands_over": [not all(after)] if since and since[-1] else [],
-    }
+    was_autonomous = any(before[-1:])
+    return cases | holding(before) | {"hands_over": [not all(after)] if was_autonomous else []}

@@ -67,9 +67,8 @@ def _wipe(
     pixels: Pixels, bare: Pixels, hidden: Iterable[TrueObject], shown: Iterable[TrueObject]
 ) -> None:
     is_wiped = np.zeros(pixels.shape[:2], np.uint8)
-    for x, y, width, height in (each.box for each in hidden):
-        margin = _SHADOW + width // 4
-        around = Box(x - margin, y - margin, width + 2 * margin, height + 2 * margin)
+    for each in hidden:
+        around = each.box.grown(_SHADOW + each.box.width // 4)
         view_of(pixels, around).cut(is_wiped)[:] = 1
     for each in shown:
         each.box.cut(is_wiped)[:] = 0

@@ -53,10 +53,7 @@ def with_objects(
 def _replace_fringe(marked: Pixels, mask: Pixels, size: Size, box: Box, state: int) -> None:
     """Blocked pixels that hang on to the box belong to its object, unless they go on further."""
     fringe = math.ceil(_FRINGE * max(size))
-    within, around = (
-        Box(box.x - by, box.y - by, box.width + 2 * by, box.height + 2 * by)
-        for by in (fringe, 2 * fringe)
-    )
+    within, around = box.grown(fringe), box.grown(2 * fringe)
     rings = np.zeros(mask.shape, np.uint8)
     part_of(rings, size, within)[:], part_of(rings, size, box)[:] = 1, 2
     rings, blocked = part_of(rings, size, around), part_of(mask, size, around) == BLOCKED

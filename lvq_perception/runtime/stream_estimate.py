@@ -68,11 +68,11 @@ def stream_estimate(
     elif estimate.state == OK and reason:
         estimate = replace(estimate, reason=reason, low=0.0, shares=())
     elif estimate.state == OK:
-        low, earned = window.earned.update(found, size), window.earned
-        rare_low = None if estimate.rare_low is None else earned.rare_low
+        low = window.earned.update(found, size)
+        rare_low = None if estimate.rare_low is None else window.earned.rare_low
         # What the estimate has lost beyond the held-out errors may be due to untaught objects.
         excused = min(costless_errors(calibration.classes, rule), 1 - (estimate.accuracy or 1))
-        passing_low = low if earned.shaken else low + excused
+        passing_low = low if window.earned.shaken else low + excused
         return replace(estimate, low=low, rare_low=rare_low, passing_low=passing_low)
     window.earned.forfeit(shaken=estimate.state == DRIFTED)
     return estimate

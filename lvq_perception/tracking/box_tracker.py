@@ -166,7 +166,8 @@ class BoxTracker:
                 self._is_surprised |= not track.is_cut(view)
             track.move(step, growth, view)
             track.named_area *= growth**2
-            steps |= {} if track.is_doubtful else {track: (step, growth)}
+            if not track.is_doubtful:
+                steps[track] = step, growth
         if self._pass:
             self._pass[0].since.append((copy(self.motion), elapsed, steps))
         if self._ground:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from lvq_perception.tracking.by_appearance import AppearanceTracker
 from lvq_perception.tracking.record import TrackRecord
-from lvq_perception.types import Box, Detection
+from lvq_perception.types import Detection
 from lvq_perception.util.arrays import Floats
 
 _FORGET_AFTER = 5.0
@@ -55,8 +55,7 @@ class Records:
 def _touches_another(own: Detection, detections: list[Detection]) -> bool:
     if own.box is None:
         return False
-    x, y, width, height = own.box
-    around = Box(x - _TOUCH, y - _TOUCH, width + 2 * _TOUCH, height + 2 * _TOUCH)
+    around = own.box.grown(_TOUCH)
     return any(each is not own and each.box and each.box.clipped(around) for each in detections)
 
 

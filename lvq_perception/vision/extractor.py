@@ -120,7 +120,7 @@ class Extractor:
 def surroundings(box: Box, pixels: Pixels) -> Box:
     """What the backbone is shown of an object's box."""
     margin = round(_MARGIN * max(box.width, box.height))
-    wider = Box(box.x - margin, box.y - margin, box.width + 2 * margin, box.height + 2 * margin)
+    wider = box.grown(margin)
     return view_of(pixels, wider)
 
 

@@ -1,7 +1,7 @@
 """Keep from the executor what need not wake it.
 
 rclpy builds its wait set anew for every message, in Python, with two events for each publisher.
-On a small board that costs more than following the frame.
+A small board cannot spare that time.
 """
 
 import logging
